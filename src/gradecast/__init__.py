@@ -1,0 +1,1 @@
+"""Early, explained academic warnings from the exports a university already has."""

@@ -1,0 +1,31 @@
+"""What a network's outputs are judged by."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from gradecast.nets.arrays import Floats, Rows
+
+
+class Loss(Protocol):
+    """A mean over rows. It holds its own targets; `outputs` are `(members, outputs, rows)` for `rows`."""
+
+    def value(self, outputs: Floats, rows: Rows) -> Floats:
+        """Each member's loss."""
+
+    def gradient(self, outputs: Floats, rows: Rows) -> Floats:
+        """The gradient of `value` with respect to the outputs."""
+
+
+@dataclass(frozen=True)
+class SquaredError:
+    """The mean squared error against `(outputs, rows)` targets."""
+
+    targets: Floats
+
+    def value(self, outputs: Floats, rows: Rows) -> Floats:
+        losses: Floats = ((outputs - self.targets[:, rows]) ** 2).mean(axis=(1, 2))
+        return losses
+
+    def gradient(self, outputs: Floats, rows: Rows) -> Floats:
+        gradient: Floats = (outputs - self.targets[:, rows]) * (2 / outputs[0].size)
+        return gradient
