@@ -25,7 +25,7 @@ def test_gradient_matches_finite_differences(hidden, output):
 
 def test_first_two_adam_steps_match_a_hand_calculation():
     objective = Objective(Network((1, 1), ("purelin",)), np.ones((1, 1)), SquaredError(np.zeros((1, 1))))
-    first, second = Adam(rate=0.1, decay=0.5).epochs(objective, np.ones((1, 2)), 2)
+    _, first, second = (s.weights for s in Adam(rate=0.1, decay=0.5).epochs(objective, np.ones((1, 2)), 2))
     # The gradient is 4, so both move by the rate; the weight, and not the bias, first decays by 5%.
     assert first[0] == pytest.approx([0.85, 0.9])
     mean, square = (0.9 * 0.4 + 0.1 * 3.5) / 0.19, (0.999 * 0.016 + 0.001 * 3.5**2) / (1 - 0.999**2)
@@ -40,6 +40,6 @@ def test_members_trained_side_by_side_equal_members_trained_alone():
     objective = Objective(network, inputs, SquaredError(inputs.prod(axis=1)[None]))
     start = random_start(network, 3, rng).astype(float)
     adam = Adam(rate=0.03, batch_size=50, cool=True)
-    together = train(adam, objective, start, 150)
-    assert train(adam, objective, start[1:2], 150)[0] == pytest.approx(together[1], abs=1e-6)
+    together = train(adam, objective, start, 150).weights
+    assert train(adam, objective, start[1:2], 150).weights[0] == pytest.approx(together[1], abs=1e-6)
     assert objective.value(together).max() < 0.002

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gradecast.nets.arrays import Floats
+from gradecast.nets.arrays import Floats, blocks
 from gradecast.nets.transfers import TRANSFERS
 
 # Rows predicted at a time: small enough for the activations to stay in the processor's cache.
@@ -20,10 +20,15 @@ BLOCK_ROWS = 1024
 
 @dataclass(frozen=True)
 class Network:
-    """Units per layer, inputs first, and the transfer function of each layer after the inputs."""
+    """Units per layer, inputs first, and the transfer function of each layer after the inputs.
+
+    With `bypass`, the inputs also feed the last layer's sums directly, so that the hidden units need only
+    learn what a straight line misses.
+    """
 
     sizes: tuple[int, ...]
     transfers: tuple[str, ...]
+    bypass: bool = False
 
     def __post_init__(self) -> None:
         if len(self.transfers) != len(self.sizes) - 1:
@@ -32,7 +37,8 @@ class Network:
     @cached_property
     def n_weights(self) -> int:
         """Weights and biases in one member."""
-        return sum((fan_in + 1) * units for fan_in, units in pairwise(self.sizes))
+        layered = sum((fan_in + 1) * units for fan_in, units in pairwise(self.sizes))
+        return layered + self.bypass * self.sizes[0] * self.sizes[-1]
 
     def layers(self, weights: Floats) -> list[tuple[Floats, Floats]]:
         """Views of each layer's `(members, units, fan_in)` matrix and `(members, units, 1)` bias."""
@@ -44,12 +50,18 @@ class Network:
             start = end
         return views
 
+    def bypass_matrix(self, weights: Floats) -> Floats:
+        """A view of the bypass's `(members, outputs, inputs)` matrix, which follows the layers."""
+        return weights[:, -self.sizes[0] * self.sizes[-1] :].reshape(-1, self.sizes[-1], self.sizes[0])
+
     def forward(self, weights: Floats, inputs: Floats) -> list[Floats]:
         """Every layer's activations for `(rows, inputs)`: the transposed inputs first, the outputs last."""
         activations = [inputs.T]
         for (matrix, bias), transfer in zip(self.layers(weights), self.transfers, strict=True):
             sums = _multiply(matrix, activations[-1])
             sums += bias
+            if self.bypass and len(activations) == len(self.transfers):
+                sums += _multiply(self.bypass_matrix(weights), inputs.T)
             activations.append(TRANSFERS[transfer].apply(sums))
         return activations
 
@@ -65,7 +77,9 @@ class Network:
             delta = TRANSFERS[self.transfers[layer]].chain(activations[layer + 1], gradient)
             yield layer, delta
             if layer:
-                gradient = layers[layer][0].swapaxes(1, 2) @ delta
+                matrix = layers[layer][0].swapaxes(1, 2)
+                # Through a single unit the product is an outer one, which matmul does slowly.
+                gradient = matrix * delta if matrix.shape[2] == 1 else matrix @ delta
 
     def backward(self, weights: Floats, activations: list[Floats], output_gradient: Floats) -> Floats:
         """The gradient with respect to the weights, summed over the rows."""
@@ -76,13 +90,14 @@ class Network:
             matrix, bias = parts[layer]
             matrix[:] = _multiply(delta, activations[layer].swapaxes(-1, -2))
             bias[:] = _multiply(delta, ones)
+            if self.bypass and layer == len(parts) - 1:
+                self.bypass_matrix(gradient)[:] = _multiply(delta, activations[0].T)
         return gradient
 
     def predict(self, weights: Floats, inputs: Floats) -> Floats:
         """The `(members, outputs, rows)` outputs for any number of rows."""
         outputs = np.empty((len(weights), self.sizes[-1], len(inputs)), weights.dtype)
-        for start in range(0, len(inputs), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
+        for block in blocks(len(inputs), BLOCK_ROWS):
             outputs[:, :, block] = self.forward(weights, inputs[block])[-1]
         return outputs
 

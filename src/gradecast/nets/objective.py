@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from gradecast.nets.arrays import Floats, Rows
+import numpy as np
+
+from gradecast.nets.arrays import ALL_ROWS, Floats, Rows, blocks
 from gradecast.nets.losses import Loss
 from gradecast.nets.network import Network
 
-ALL_ROWS = slice(None)
+# Rows in one pass of a full-batch gradient, so that memory does not grow with the table.
+PASS_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -17,10 +20,22 @@ class Objective:
     inputs: Floats
     loss: Loss
 
-    def value(self, weights: Floats) -> Floats:
-        """Each member's loss on all rows."""
-        return self.loss.value(self.network.predict(weights, self.inputs), ALL_ROWS)
+    def value(self, weights: Floats, rows: Rows = ALL_ROWS) -> Floats:
+        """Each member's loss."""
+        return self.loss.value(self.network.predict(weights, self.inputs[rows]), rows)
 
     def gradient(self, weights: Floats, rows: Rows = ALL_ROWS) -> Floats:
-        activations = self.network.forward(weights, self.inputs[rows])
+        inputs = self.inputs[rows] if isinstance(rows, slice) else self.inputs.take(rows, axis=0)
+        activations = self.network.forward(weights, inputs)
         return self.network.backward(weights, activations, self.loss.gradient(activations[-1], rows))
+
+    def value_and_gradient(self, weights: Floats) -> tuple[float, Floats]:
+        """A single member's loss on all rows and its gradient, from one pass."""
+        value, gradient = 0.0, np.zeros_like(weights)
+        for block in blocks(len(self.inputs), PASS_ROWS):
+            share = (block.stop - block.start) / len(self.inputs)
+            activations = self.network.forward(weights, self.inputs[block])
+            value += share * self.loss.value(activations[-1], block).item()
+            slopes = self.loss.gradient(activations[-1], block)
+            gradient += share * self.network.backward(weights, activations, slopes)
+        return value, gradient
