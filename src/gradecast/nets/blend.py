@@ -1,7 +1,7 @@
 """The default model, which needs no tuning: small ensembles, mixed by how they did on rows they had not seen.
 
 Which network suits a table depends on how many of its inputs matter. So each inner fold ranks the inputs
-afresh and trains candidates on the best 3, 6, 12 and all of them. Their held-out predictions give each
+afresh and trains candidates on the best 2, 4, 8, 16 and all of them. Their held-out predictions give each
 candidate a non-negative share, and the networks of all the folds make the model.
 """
 
@@ -9,10 +9,12 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gradecast.nets.arrays import Floats, Positions, at_most
+from gradecast.nets.conjugate_gradient import ScaledConjugateGradient
 from gradecast.nets.fitting import Examples, Fit
 from gradecast.nets.levenberg_marquardt import BayesianRegularisation
 from gradecast.nets.losses import CrossEntropy, SquaredError
@@ -23,44 +25,48 @@ from gradecast.nets.predictor import Floors, Part, Predictor
 from gradecast.nets.scaling import Scaling
 from gradecast.nets.selection import forward_selection
 from gradecast.nets.starts import random_start
-from gradecast.nets.training import History, Stopping, train
+from gradecast.nets.training import Run, Stopping, train
 
-FOLDS = 5
-SCREENS = (3, 6, 12)
-MEMBERS = 2
+# A small table gets more folds, so that each net sees nine tenths of it.
+FOLDS, SMALL_FOLDS, SMALL_ROWS = 5, 10, 2000
+SCREENS = (2, 4, 8, 16)
 # Shares chosen on few rows are noisy, so they lean towards equality, with the weight of this many rows.
 SHARE_PRIOR = 5
 # Ranking inputs, choosing shares and training a net of a few units gain nothing from more rows than these.
 # A table that can spare as many for its held-out fold needs only that one.
 ENOUGH_ROWS = 4000
 
-SMOOTH_UNITS, SMOOTH_EPOCHS, SMOOTH_INPUTS = 4, 30, 24
+SMOOTH_UNITS, SMOOTH_EPOCHS = 4, 30
 # From smaller weights the evidence shuts the hidden units off before they have learnt anything.
-SMOOTH_START = 1.5
+SMOOTH_START = 2.0
 
-WIDE_UNITS, WIDE_RATE, WIDE_EPOCHS, WIDE_STEPS = 32, 0.01, 30, (500, 8000)
+# Past this many weights, conjugate gradients are much quicker than solving for the step.
+LINEAR_WEIGHTS, LINEAR_EPOCHS = 500, 10
+
+WIDE, DEEP, DEEP_ROWS = (32,), (64, 32), 1000
+RELU_RATE, RELU_EPOCHS, RELU_STEPS = 0.01, 30, (500, 8000)
 # Weight decay is this over the number of rows, as a fixed prior would be.
-WIDE_PRIOR = 100
-DEEP_LAYERS, DEEP_ROWS = (64, 32), 1000
+RELU_PRIOR = 50
 
-Candidate = Callable[[Examples, np.random.Generator], tuple[Network, Floats, History]]
+Candidate = Callable[[Examples, np.random.Generator, Stopping | None], tuple[Network, Run]]
 
 
 def fit_blend(examples: Examples, seed: int = 0) -> Fit:
-    """The history is of one fold of the candidate with the largest share."""
+    """The history is the first fold's, for the candidate with the largest share."""
     rng = np.random.default_rng(seed)
     scaled, empty = _scale(examples)
     held_out: dict[int, list[Floats]] = defaultdict(list)
     trained: dict[int, list[Part]] = defaultdict(list)
-    answers, histories = [], {}
-    for kept, held in _folds(len(scaled), rng):
+    answers, histories = [], []
+    for fold, (kept, held) in enumerate(_folds(len(scaled), rng)):
         answers.append(scaled.targets[held])
         sample = scaled[kept[at_most(ENOUGH_ROWS, len(kept), rng)]]
-        ranked = forward_selection(sample.inputs, sample.targets, SMOOTH_INPUTS)
+        ranked = forward_selection(sample.inputs, sample.targets, max(SCREENS))
         for number, (candidate, columns) in enumerate(_candidates(scaled, ranked)):
             rows = Examples(scaled.inputs[np.ix_(kept, columns)], scaled.targets[kept], scaled.classes)
-            network, weights, histories[number] = candidate(rows, rng)
-            trained[number].append(Part(network, weights, columns))
+            network, run = candidate(rows, rng, None if fold else Stopping())
+            histories.append(run.history)
+            trained[number].append(Part(network, run.weights, columns))
             held_out[number].append(trained[number][-1].predict(scaled.inputs[held]))
     shares = _shares([np.vstack(outputs) for outputs in held_out.values()], np.vstack(answers))
     parts = tuple(
@@ -87,8 +93,9 @@ def _folds(rows: int, rng: np.random.Generator) -> Iterator[tuple[Positions, Pos
     if rows >= FOLDS * ENOUGH_ROWS:
         yield np.sort(order[ENOUGH_ROWS:]), order[:ENOUGH_ROWS]
         return
-    for fold in range(min(FOLDS, rows)):
-        yield np.delete(order, slice(fold, None, FOLDS)), order[fold::FOLDS]
+    folds = min(SMALL_FOLDS if rows < SMALL_ROWS else FOLDS, rows)
+    for fold in range(folds):
+        yield np.delete(order, slice(fold, None, folds)), order[fold::folds]
 
 
 def _candidates(scaled: Examples, ranked: Positions) -> Iterator[tuple[Candidate, Positions]]:
@@ -97,45 +104,45 @@ def _candidates(scaled: Examples, ranked: Positions) -> Iterator[tuple[Candidate
     ranked = ranked if len(ranked) else every[:1]
     screens = [ranked[:count] for count in SCREENS if count < len(every)]
     if not scaled.classes:
-        yield from ((_smooth, columns) for columns in [*screens, ranked])
-    yield from ((_wide, columns) for columns in [*screens, every])
+        yield from ((_smooth, columns) for columns in [*screens, every][: len(SCREENS)])
+        yield _linear, every
+    yield from ((partial(_relu, WIDE), columns) for columns in [*screens, every])
     if scaled.classes or len(scaled) >= DEEP_ROWS:
-        yield _deep, every
+        yield partial(_relu, DEEP), every
 
 
-def _smooth(rows: Examples, rng: np.random.Generator) -> tuple[Network, Floats, History]:
-    """Bayesian-regularised nets of a few tansig units, with a linear bypass."""
+def _smooth(rows: Examples, rng: np.random.Generator, stopping: Stopping | None) -> tuple[Network, Run]:
+    """A Bayesian-regularised net of a few tansig units, with a linear bypass."""
     rows = rows[at_most(ENOUGH_ROWS, len(rows), rng)]
-    sizes = (rows.inputs.shape[1], SMOOTH_UNITS, rows.targets.shape[1])
-    network = Network(sizes, ("tansig", "purelin"), bypass=True)
+    network = Network(
+        (rows.inputs.shape[1], SMOOTH_UNITS, rows.targets.shape[1]), ("tansig", "purelin"), True
+    )
     objective = Objective(network, rows.inputs, SquaredError(rows.targets.T.copy()))
-    runs = [
-        train(BayesianRegularisation(), objective, start[None], SMOOTH_EPOCHS, stopping=Stopping())
-        for start in SMOOTH_START * random_start(network, MEMBERS, rng)
-    ]
-    return network, np.vstack([run.weights for run in runs]), runs[0].history
+    start = SMOOTH_START * random_start(network, 1, rng)
+    return network, train(BayesianRegularisation(), objective, start, SMOOTH_EPOCHS, stopping=stopping)
 
 
-def _wide(
-    rows: Examples, rng: np.random.Generator, hidden: tuple[int, ...] = (WIDE_UNITS,)
-) -> tuple[Network, Floats, History]:
-    """ReLU nets under Adam, which follow kinks and interactions and scale to any number of rows."""
+def _linear(rows: Examples, rng: np.random.Generator, stopping: Stopping | None) -> tuple[Network, Run]:
+    """Bayesian ridge regression, for tables where many inputs each matter a little."""
+    network = Network((rows.inputs.shape[1], rows.targets.shape[1]), ("purelin",))
+    objective = Objective(network, rows.inputs, SquaredError(rows.targets.T.copy()))
+    trainer = BayesianRegularisation() if network.n_weights <= LINEAR_WEIGHTS else ScaledConjugateGradient()
+    return network, train(trainer, objective, random_start(network, 1, rng), LINEAR_EPOCHS, stopping=stopping)
+
+
+def _relu(
+    hidden: tuple[int, ...], rows: Examples, rng: np.random.Generator, stopping: Stopping | None
+) -> tuple[Network, Run]:
+    """A ReLU net under Adam, which follows kinks and interactions and scales to any number of rows."""
     last, loss = ("softmax", CrossEntropy) if rows.classes else ("purelin", SquaredError)
     sizes = (rows.inputs.shape[1], *hidden, rows.targets.shape[1])
     network = Network(sizes, ("poslin",) * len(hidden) + (last,))
     batch_size = max(128, min(len(rows) // 200, 512))
     batches = math.ceil(len(rows) / batch_size)
-    steps = np.clip(WIDE_EPOCHS * batches, *WIDE_STEPS)
-    adam = Adam(WIDE_RATE, batch_size, WIDE_PRIOR / len(rows), cool=True, seed=int(rng.integers(2**32)))
+    epochs = math.ceil(np.clip(RELU_EPOCHS * batches, *RELU_STEPS) / batches)
+    adam = Adam(RELU_RATE, batch_size, RELU_PRIOR / len(rows), cool=True, seed=int(rng.integers(2**32)))
     objective = Objective(network, rows.inputs, loss(rows.targets.T.copy()))
-    weights, history = train(
-        adam, objective, random_start(network, MEMBERS, rng), math.ceil(steps / batches), stopping=Stopping()
-    )
-    return network, weights, history
-
-
-def _deep(rows: Examples, rng: np.random.Generator) -> tuple[Network, Floats, History]:
-    return _wide(rows, rng, DEEP_LAYERS)
+    return network, train(adam, objective, random_start(network, 1, rng), epochs, stopping=stopping)
 
 
 def _shares(outputs: list[Floats], targets: Floats) -> Floats:

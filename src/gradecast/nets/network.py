@@ -40,6 +40,10 @@ class Network:
         layered = sum((fan_in + 1) * units for fan_in, units in pairwise(self.sizes))
         return layered + self.bypass * self.sizes[0] * self.sizes[-1]
 
+    @property
+    def is_linear(self) -> bool:
+        return set(self.transfers) == {"purelin"}
+
     def layers(self, weights: Floats) -> list[tuple[Floats, Floats]]:
         """Views of each layer's `(members, units, fan_in)` matrix and `(members, units, 1)` bias."""
         views, start = [], 0

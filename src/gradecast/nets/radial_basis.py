@@ -1,14 +1,14 @@
 """The radial-basis network of MATLAB's `newrb`: Gaussian units on training rows, added one at a time."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gradecast.messages import InputError, Message
 from gradecast.nets.arrays import Floats, at_most, blocks
 from gradecast.nets.fitting import Examples
+from gradecast.nets.least_squares import least_squares, with_ones
 from gradecast.nets.scaling import BLOCK_ROWS, Scaling
 from gradecast.nets.selection import forward_selection
 
@@ -34,14 +34,12 @@ class RadialBasis:
 
     def predict(self, inputs: Floats) -> Floats:
         """`(rows, outputs)` for `(rows, inputs)`."""
-        return np.vstack([design @ self.weights for _, design in self.designs(inputs)])
+        parts = blocks(len(inputs), BLOCK_ROWS)
+        return np.vstack([with_ones(self.units(inputs[block])) @ self.weights for block in parts])
 
-    def designs(self, inputs: Floats) -> Iterator[tuple[slice, Floats]]:
-        """Blocks of rows, each with a column of ones and then the units' outputs."""
-        for block in blocks(len(inputs), BLOCK_ROWS):
-            scaled = self.scaling.apply(inputs[block])
-            units = _gaussians(scaled, self.centres, self.spread)
-            yield block, np.hstack([np.ones((len(scaled), 1)), units])
+    def units(self, inputs: Floats) -> Floats:
+        """The `(rows, units)` outputs of the hidden layer."""
+        return _gaussians(self.scaling.apply(inputs), self.centres, self.spread)
 
 
 def fit_radial_basis(
@@ -79,7 +77,8 @@ def fit_radial_basis(
         size = int(judged.argmin()) if choose_size else min(int((fitted > goal).sum()), len(centres))
         tried.append((judged[size], RadialBasis(scaling, centres[:size], width, np.empty(0))))
     best = min(tried, key=lambda pair: pair[0])[1]
-    return RadialBasis(scaling, best.centres, best.spread, _output_layer(best, examples))
+    parts = (examples[block] for block in blocks(len(examples), BLOCK_ROWS))
+    return replace(best, weights=least_squares((best.units(part.inputs), part.targets) for part in parts))
 
 
 def _gaussians(scaled: Floats, centres: Floats, spread: float) -> Floats:
@@ -90,22 +89,12 @@ def _gaussians(scaled: Floats, centres: Floats, spread: float) -> Floats:
 
 def _errors_by_size(net: RadialBasis, rows: Examples, judge: Examples) -> tuple[Floats, Floats]:
     """The mean squared errors on `rows` and on `judge` with 0, 1, 2… units, from one QR factorisation."""
-    basis, triangle = np.linalg.qr(next(net.designs(rows.inputs))[1])
+    basis, triangle = np.linalg.qr(with_ones(net.units(rows.inputs)))
     coefficients = basis.T @ rows.targets
-    judge_basis = np.linalg.solve(triangle.T, next(net.designs(judge.inputs))[1].T).T
+    judge_basis = np.linalg.solve(triangle.T, with_ones(net.units(judge.inputs)).T).T
 
     def errors(columns: Floats, targets: Floats) -> Floats:
         outputs = np.cumsum(columns[:, :, None] * coefficients, axis=1)
         return np.asarray(((outputs - targets[:, None]) ** 2).mean(axis=(0, 2)))
 
     return errors(basis, rows.targets), errors(judge_basis, judge.targets)
-
-
-def _output_layer(net: RadialBasis, examples: Examples) -> Floats:
-    """Least squares by a running QR factorisation: wide Gaussians are too alike for normal equations."""
-    width = len(net.centres) + 1
-    triangle = np.empty((0, width + examples.targets.shape[1]))
-    for block, design in net.designs(examples.inputs):
-        stacked = np.vstack([triangle, np.hstack([design, examples.targets[block]])])
-        triangle = np.asarray(np.linalg.qr(stacked, "r"))
-    return np.linalg.lstsq(triangle[:, :width], triangle[:, width:])[0]
