@@ -56,7 +56,7 @@ def prepare(table: pl.DataFrame, target: str, options: Options) -> Problem:
     typed = [as_numbers(table[n]) if table[n].dtype.is_numeric() else as_text(table[n]) for n in inputs]
     rows = pl.DataFrame([as_text(answers) if classify else answers, *typed]).filter(known)
     # Sorted, so that the order of the user's rows cannot change a split or a sum.
-    order = rows.select(pl.arg_sort_by(pl.all(), maintain_order=True)).to_series()
+    order = rows.select(pl.arg_sort_by(map(pl.lit, rows), maintain_order=True)).to_series()
     rows, origin = rows[order], known.arg_true().gather(order).to_numpy().astype(np.intp)
 
     sample = rows[at_most(LEAK_ROWS, len(rows), np.random.default_rng(0))]
