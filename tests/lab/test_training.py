@@ -52,6 +52,21 @@ def test_a_small_table_of_noise_is_scored_on_every_row_and_gets_no_credit():
     assert result.scores["mean"].r is None
 
 
+def test_the_default_forecasts_no_impossible_mark():
+    table = pl.DataFrame({"x": np.arange(-20.0, 121, 2)}).with_columns(y=pl.col("x").clip(0, 100))
+    model = lab.train(table, "y", Options(split=(70, 30))).model
+    rows = lab.predict(model, pl.DataFrame({"x": np.arange(-300.0, 400, 10)})).table
+    assert (rows["low"].min(), rows["high"].max()) == (0, 100)
+    assert rows["predicted"].is_between(rows["low"], rows["high"]).all()
+
+
+def test_headers_may_be_names_that_polars_or_the_results_use(marks):
+    table = marks.rename({"平时": "*", "期中": "low", "专业": "value", "借书": "count", "期末": "row"})
+    result = lab.train(table, "row", Options(hidden=(2,)))
+    assert result.inputs == ("value", "*", "low", "count")
+    assert lab.predict(result.model, table).table["*"].equals(table["*"])
+
+
 def test_number_scores_match_a_hand_calculation():
     scores = number_scores(np.array([3.4, 54, 90]), np.array([0.0, 50, 100]), 100)
     assert (scores.mape, scores.mae, scores.within_3) == pytest.approx((9, 5.8, 1 / 3))
@@ -105,6 +120,7 @@ def test_ten_rows_and_a_large_linear_net_train_with_warnings(marks):
         ({"transfers": ("tansig", "softmax")}, "--classes"),
         ({"hidden": (0,)}, "--hidden"),
         ({"hidden": (60, 60)}, "trainscg"),
+        ({"hidden": (2000, 2000), "trainer": "adam"}, "--hidden"),
         ({"epochs": -1}, "--epochs"),
         ({"goal": float("nan")}, "--goal"),
         ({"rate": 0}, "--rate"),

@@ -38,8 +38,9 @@ def test_importing_the_package_loads_neither_scikit_learn_nor_scipy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_a_purelin_net_matches_ordinary_least_squares():
-    net = BPRegressor(4, transfers="purelin", validation_share=0).fit(X, y)
+@pytest.mark.parametrize(("hidden", "transfers"), [(4, "purelin"), ((), None)])
+def test_a_purelin_net_matches_ordinary_least_squares(hidden, transfers):
+    net = BPRegressor(hidden, transfers=transfers, validation_share=0).fit(X, y)
     assert net.predict(X) == pytest.approx(LinearRegression().fit(X, y).predict(X), abs=1e-5)
 
 

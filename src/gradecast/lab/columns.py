@@ -26,8 +26,9 @@ def choose_inputs(
         raise InputError(Message("lab.target_is_input", target=target))
     inputs, left_out = [], defaultdict(list)
     for name in dict.fromkeys(named) or [name for name in table.columns if name != target]:
-        column = table[name]
-        if reason := "constant" if column.n_unique() == 1 else None if named else _reason_to_omit(column):
+        if table[name].n_unique() == 1:
+            left_out["constant"].append(name)
+        elif not named and (reason := _reason_to_omit(table[name])):
             left_out[reason].append(name)
         else:
             inputs.append(name)

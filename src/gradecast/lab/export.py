@@ -40,6 +40,7 @@ def _weights(model: Model, first: int) -> dict[str, Any]:
         "input_unit": predictor.input_scaling.unit,
         "target_offset": predictor.target_scaling.offset,
         "target_unit": predictor.target_scaling.unit,
+        "limits": np.array(predictor.limits),
         "nets": [
             _net(part, member, first) for part in predictor.parts for member in range(len(part.weights))
         ],

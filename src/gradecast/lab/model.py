@@ -24,7 +24,7 @@ class Model:
     def describe(self, outputs: Floats) -> pl.DataFrame:
         """`predicted low high`; for classes the last two are blank, and `probability` follows."""
         if self.ranges:
-            low, high = self.ranges.around(outputs[:, 0])
+            low, high = np.clip(self.ranges.around(outputs[:, 0]), *self.predictor.limits)
             return pl.DataFrame({"predicted": outputs[:, 0], "low": low, "high": high})
         predicted = pl.Series("predicted", self.encoder.classes).gather(outputs.argmax(axis=1))
         return predicted.to_frame().with_columns(

@@ -75,7 +75,7 @@ def _build(body: dict[str, Any]) -> Model:
     floors = Floors(np.array(nets["floors"]["columns"], np.intp), np.array(nets["floors"]["values"], float))
     return Model(
         Encoder(inputs, roles["target"], tuple(roles["classes"])),
-        Predictor(of_inputs, parts, of_targets, floors),
+        Predictor(of_inputs, parts, of_targets, floors, tuple(nets["limits"])),
         None if roles["classes"] else Ranges(**_tuples(body["ranges"])),
     )
 

@@ -8,6 +8,7 @@ import polars as pl
 from gradecast.lab.columns import choose_inputs
 from gradecast.lab.encoding import Encoder, as_numbers, as_text, require_columns
 from gradecast.lab.leaks import find_leaks
+from gradecast.lab.marking_scale import guess_full_marks
 from gradecast.lab.options import Options
 from gradecast.messages import InputError, Message
 from gradecast.nets.arrays import Positions, at_most
@@ -18,7 +19,6 @@ MAX_CLASSES = 100
 MAX_INPUTS, MAX_CELLS = 2000, 200_000_000
 # A target of so few whole numbers may be a level.
 FEW_VALUES = 5
-USUAL_FULL_MARKS = (1, 5, 10, 20, 100, 150)
 LEAK_ROWS = 4000
 
 
@@ -66,7 +66,7 @@ def prepare(table: pl.DataFrame, target: str, options: Options) -> Problem:
         limits = {"most_inputs": MAX_INPUTS, "most_cells": MAX_CELLS}
         raise InputError(Message("lab.too_large", rows=len(rows), inputs=width, **limits))
     notes = [*find_leaks(sample, encoder), *notes, *_cautions(rows, target, len(table) - len(rows))]
-    full_marks = 1.0 if classify else options.full_marks or _full_marks(rows[target])
+    full_marks = 1.0 if classify else options.full_marks or guess_full_marks(rows[target].to_numpy())
     return Problem(rows, origin, target, classes, full_marks, tuple(notes))
 
 
@@ -88,9 +88,3 @@ def _cautions(rows: pl.DataFrame, target: str, unanswered: int) -> list[Message]
     if answers.dtype.is_numeric() and answers.n_unique() <= FEW_VALUES and (answers % 1 == 0).all():
         notes.append(Message("lab.maybe_classes", target=target, values=answers.n_unique()))
     return notes
-
-
-def _full_marks(answers: pl.Series) -> float:
-    """The smallest usual scale that holds every value."""
-    largest = float(np.abs(answers.to_numpy()).max())
-    return float(next((full for full in USUAL_FULL_MARKS if largest <= full), largest))

@@ -10,6 +10,7 @@ import polars as pl
 from gradecast.lab.baselines import baselines, method_name
 from gradecast.lab.encoding import Encoder
 from gradecast.lab.importance import Factor, error_rises, rank_factors
+from gradecast.lab.marking_scale import possible_range
 from gradecast.lab.model import Model
 from gradecast.lab.options import Options
 from gradecast.lab.parallel import run_all
@@ -18,7 +19,7 @@ from gradecast.lab.ranges import Ranges
 from gradecast.lab.scores import NumberScores, Scores, confusion, score
 from gradecast.lab.splits import Split, by_folds, by_shares
 from gradecast.messages import Message, Progress, no_progress
-from gradecast.nets import Fit, History, Recipe, fit_blend, one_thread
+from gradecast.nets import Examples, Fit, History, Recipe, fit_blend, one_thread
 from gradecast.nets.arrays import Floats
 
 # Up to this size one test share is too few rows to trust, so the blend is scored on every row in turn.
@@ -133,7 +134,7 @@ def _test(
     if recipe:
         fit = recipe.fit(parts.training, parts.validation, seed, after_epoch=after_epoch)
     else:
-        fit = fit_blend(parts.training, seed)
+        fit = _bounded_blend(parts.training, seed)
     outputs = {"network": fit.predictor.predict(parts.test.inputs)}
     for name, learn in baselines(parts.test.classes).items():
         outputs[name] = learn(parts.training)(parts.test.inputs)
@@ -142,8 +143,15 @@ def _test(
 
 
 def fit_all_rows(problem: Problem, seed: int) -> tuple[Encoder, Fit]:
+    """The default model, with no rows held back to score it."""
     encoder = problem.encoder(problem.table)
-    return encoder, fit_blend(encoder.examples(problem.table), seed)
+    return encoder, _bounded_blend(encoder.examples(problem.table), seed)
+
+
+def _bounded_blend(examples: Examples, seed: int) -> Fit:
+    """A blend that forecasts no impossible mark. A single network is left as the studies had it."""
+    fit = fit_blend(examples, seed)
+    return replace(fit, predictor=replace(fit.predictor, limits=possible_range(examples.targets)))
 
 
 def _without_r(scores: Scores) -> Scores:

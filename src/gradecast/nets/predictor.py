@@ -10,6 +10,8 @@ from gradecast.nets.scaling import BLOCK_ROWS, Scaling
 
 # A column has a floor when this share of the rows sit at its minimum.
 FLOOR_SHARE = 0.05
+# Finite, because JSON has no infinity.
+NO_LIMITS = (-1e300, 1e300)
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,13 @@ class Part:
 
 @dataclass(frozen=True)
 class Predictor:
-    """The sum of its parts, each times its share."""
+    """The sum of its parts, each times its share, kept within `limits`."""
 
     input_scaling: Scaling
     parts: tuple[Part, ...]
     target_scaling: Scaling
     floors: Floors = field(default_factory=Floors)
+    limits: tuple[float, float] = NO_LIMITS
 
     def predict(self, inputs: Floats) -> Floats:
         """`(rows, outputs)` for `(rows, inputs)`. For classes, the outputs are their probabilities."""
@@ -63,4 +66,4 @@ class Predictor:
             scaled = self.input_scaling.apply(self.floors.append_to(inputs[block]))
             for part in self.parts:
                 outputs[block] += part.share * part.predict(scaled)
-        return self.target_scaling.undo(outputs)
+        return self.target_scaling.undo(outputs).clip(*self.limits)

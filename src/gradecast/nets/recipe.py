@@ -33,7 +33,7 @@ STARTS: dict[str, Start] = {
     "annealing": AnnealedStart().search,
 }
 
-MAX_UNITS, MAX_LAYERS, MAX_EPOCHS = 2048, 20, 1_000_000
+MAX_UNITS, MAX_LAYERS, MAX_WEIGHTS, MAX_EPOCHS = 2048, 20, 1_000_000, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -85,13 +85,16 @@ class Recipe:
     def network(self, inputs: int, outputs: int, classes: bool) -> Network:
         names, layers = self.transfers, len(self.hidden)
         last = "softmax" if classes else "purelin"
-        if len(names) in (2, layers + 1):
+        if len(names) > 1:
             names, last = names[:-1], names[-1]
         if classes and last not in ("softmax", "logsig"):
             raise InputError(Message("nets.classes_need_probabilities", name=last))
         if last == "softmax" and not classes:
             raise InputError(Message("nets.softmax_needs_classes"))
-        return Network((inputs, *self.hidden, outputs), (*(names * layers)[:layers], last))
+        network = Network((inputs, *self.hidden, outputs), (*(names * layers)[:layers], last))
+        if network.n_weights > MAX_WEIGHTS:
+            raise InputError(Message("nets.too_large", weights=network.n_weights, most=MAX_WEIGHTS))
+        return network
 
     def trainer_for(self, classes: bool) -> str | Trainer:
         return self.trainer or ("trainscg" if classes else "trainlm")
