@@ -51,6 +51,14 @@ def held_out_error(table: Table) -> None:
         print(f"    {results[0].name}: test RMSE {fmean(errors):.3f}", flush=True)
 
 
+def range_coverage(table: Table) -> None:
+    """Train the default on two rows in three, and see how many of the rest fall in their 80% range."""
+    new = np.arange(len(table.rows)) % 3 == 0
+    model = lab.train(table.rows.filter(~new), table.target, lab.Options(table.inputs)).model
+    rows = lab.predict(model, table.rows.filter(new)).table
+    print(f"  ranges hold {rows[table.target].is_between(rows['low'], rows['high']).mean():.0%}")
+
+
 if __name__ == "__main__":
     data = data_folder(__doc__)
     with nets.one_thread():
@@ -58,3 +66,4 @@ if __name__ == "__main__":
             print(f"{table.name}, {len(table.rows):,} rows")
             training_speed(table)
             held_out_error(table)
+            range_coverage(table)

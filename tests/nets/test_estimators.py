@@ -85,6 +85,14 @@ def test_a_diverging_rate_is_named(trainer, rate):
     assert "--rate" in refusal.value.text("zh")
 
 
+def test_a_trainer_with_momentum_is_not_stopped_by_its_first_overshoot():
+    def worst_score(patience):
+        nets = (BPRegressor(trainer="traingdm", patience=patience, random_state=seed) for seed in range(8))
+        return min(net.fit(X, y).score(X, y) for net in nets)
+
+    assert worst_score(6) < 0 < 0.5 < worst_score(None)
+
+
 def test_a_radial_unit_falls_to_a_half_at_the_spread():
     inputs = np.linspace(-1, 1, 21)[:, None]
     net = RBFRegressor(0.3, goal=1e-12).fit(inputs, 0.5 ** ((inputs[:, 0] / 0.3) ** 2))

@@ -8,7 +8,7 @@ from gradecast.messages import InputError, Message
 from gradecast.nets import Recipe
 
 MAX_RUNS = 100
-NETWORK_SETTINGS = ("hidden", "transfers", "trainer", "start", "epochs", "goal", "rate")
+NETWORK_SETTINGS = ("hidden", "transfers", "trainer", "start", "epochs", "goal", "rate", "patience")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Options:
     epochs: int | None = None
     goal: float | None = None
     rate: float | None = None
+    patience: int | None = None
     split: tuple[float, ...] | None = None
     full_marks: float | None = None
     runs: int | None = None

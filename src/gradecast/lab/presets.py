@@ -39,6 +39,6 @@ PRESETS = {
         rivals=tuple((name, "nguyen-widrow") for name in ("trainlm", "traingdm", "traingdx", "trainrp")),
     ),
     "teaching-problems": Preset(
-        Recipe((16, 16, 16), ("tansig", "softmax"), "sgd", "random", epochs=300, patience=30), classes=True
+        Recipe((16, 16, 16), ("tansig", "softmax"), "sgd", "random", epochs=300), classes=True
     ),
 }

@@ -71,6 +71,7 @@ class _BackPropagation(_Estimator):
         epochs: int | None = None,
         goal: float | None = None,
         rate: float | None = None,
+        patience: int | None = None,
         validation_share: float = 0.15,
         random_state: Any = 0,
     ) -> None:
@@ -81,6 +82,7 @@ class _BackPropagation(_Estimator):
         self.epochs = epochs
         self.goal = goal
         self.rate = rate
+        self.patience = patience
         self.validation_share = validation_share
         self.random_state = random_state
 
@@ -102,7 +104,7 @@ class BPRegressor(_Regressor, _BackPropagation):
     """A back-propagation network for numbers.
 
     With no settings it is the blend of small ensembles, which needs no tuning. Any of the settings from
-    `hidden` to `rate` makes it one network, and the rest then take the defaults of `Recipe`: ten tansig
+    `hidden` to `patience` makes it one network, and the rest take the defaults of `Recipe`: ten tansig
     units under `trainlm`. That network stops early on `validation_share` of the rows; 0 trains on all.
 
     After `fit`, `predictor_` holds the weights and scaling, and `history_` the curves and the stop reason.

@@ -15,6 +15,7 @@ from gradecast.nets.fitting import Examples, Fit
 from gradecast.nets.global_starts import AnnealedStart, GeneticStart
 from gradecast.nets.levenberg_marquardt import BayesianRegularisation, LevenbergMarquardt
 from gradecast.nets.losses import CrossEntropy, SquaredError
+from gradecast.nets.mini_batch import Adam
 from gradecast.nets.network import Network
 from gradecast.nets.objective import Objective
 from gradecast.nets.predictor import Part, Predictor
@@ -32,6 +33,9 @@ STARTS: dict[str, Start] = {
     "ga": GeneticStart().search,
     "annealing": AnnealedStart().search,
 }
+
+# Validation checks without a new best. Six is the toolbox's; momentum overshoots for longer than that.
+PATIENCE, MOMENTUM_PATIENCE = 6, 50
 
 MAX_UNITS, MAX_LAYERS, MAX_WEIGHTS, MAX_EPOCHS = 2048, 20, 1_000_000, 1_000_000
 
@@ -51,7 +55,7 @@ class Recipe:
     epochs: int = 1000
     goal: float = 0.0
     rate: float | None = None
-    patience: int | None = 6
+    patience: int | None = None
     seconds: float = math.inf
 
     def __post_init__(self) -> None:
@@ -68,6 +72,8 @@ class Recipe:
             raise InputError(Message("nets.bad_transfers", layers=len(self.hidden) + 1))
         if not 0 <= self.epochs <= MAX_EPOCHS:
             raise InputError(Message("nets.out_of_range", option="epochs", least=0, most=MAX_EPOCHS))
+        if self.patience is not None and self.patience < 1:
+            raise InputError(Message("nets.out_of_range", option="patience", least=1, most=MAX_EPOCHS))
         for option, value in (("goal", self.goal), ("seconds", self.seconds)):
             if not value >= 0:
                 raise InputError(Message("nets.negative", option=option))
@@ -102,7 +108,7 @@ class Recipe:
     def stops_on_validation(self, classes: bool) -> bool:
         trainer = self.trainer_for(classes)
         regularised = trainer == "trainbr" or isinstance(trainer, BayesianRegularisation)
-        return self.patience is not None and not regularised
+        return not regularised
 
     def fit(
         self,
@@ -127,7 +133,9 @@ class Recipe:
             return Objective(network, of_inputs.apply(rows.inputs, dtype), loss)
 
         objective = objective_on(examples)
-        patience = self.patience if self.stops_on_validation(classes) else None
+        swings = isinstance(trainer, Adam) or getattr(trainer, "momentum", 0) > 0
+        usual = MOMENTUM_PATIENCE if swings else PATIENCE
+        patience = (self.patience or usual) if self.stops_on_validation(classes) else None
         stopping = Stopping(
             self.goal, self.seconds, objective_on(validation) if validation else None, patience
         )
@@ -136,7 +144,7 @@ class Recipe:
         start = search(objective, np.random.default_rng(seed)).astype(dtype)
         searched = time.process_time() - began
         weights, history = train(trainer, objective, start, self.epochs, after_epoch, stopping)
-        # Six ever worse epochs end a diverging run before it overflows.
+        # Validation may end a diverging run before it overflows.
         blew_up = history.stop == "validation" and history.loss[-1] > 2 * history.loss[0]
         if history.stop == "diverged" or blew_up:
             raise InputError(Message("nets.diverged", epoch=len(history.loss)))
