@@ -53,7 +53,7 @@ def score(outputs: Floats, targets: Floats, full_marks: float) -> Scores:
 
 def number_scores(predicted: Floats, actual: Floats, full_marks: float) -> NumberScores:
     misses, nonzero, point = np.abs(predicted - actual), actual != 0, full_marks / 100
-    varied = all(np.ptp(values) > 1e-12 * np.abs(values).max() for values in (predicted, actual))
+    varied = all(values.std() > 1e-12 * np.abs(values).max() for values in (predicted, actual))
     return NumberScores(
         rmse=float(np.sqrt((misses**2).mean())),
         mae=float(misses.mean()),

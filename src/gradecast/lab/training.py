@@ -168,9 +168,11 @@ def _findings(
     targets: Floats,
 ) -> list[Message]:
     notes = []
-    network, linear, blind = (one.error for one in scores.values())
-    if network >= min(linear, blind):
-        best = min(list(scores)[1:], key=lambda name: scores[name].error)
+    # By the figure that people read first.
+    misses = {name: s.rmse if isinstance(s, NumberScores) else -s.accuracy for name, s in scores.items()}
+    network = misses.pop("network")
+    best = min(misses, key=lambda name: misses[name])
+    if network >= misses[best]:
         notes.append(Message("lab.no_better", baseline=method_name(best)))
     if not problem.classes and (zeros := int((targets == 0).sum())):
         notes.append(Message("lab.mape_skips_zeros", rows=zeros))
