@@ -30,9 +30,7 @@ def to_reach(histories: list[nets.History], loss: float) -> str:
 def training_speed(table: Table) -> None:
     """The mark to reach is the loss of a straight line, which any network should match."""
     line = nets.Recipe((), trainer="trainlm")
-    examples = nets.Examples(
-        table.rows.select(table.inputs).to_numpy(), table.rows[[table.target]].to_numpy()
-    )
+    examples = nets.Examples(table.rows.select(table.inputs).to_numpy(), table.rows[[table.target]].to_numpy())
     mark = line.fit(examples).history.loss[-1]
     print(f"  least squares has loss {mark:.4f}; to match it:")
     for trainer in nets.TRAINERS:

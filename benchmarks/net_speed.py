@@ -48,9 +48,7 @@ def timed(work) -> tuple[float, object]:
 def torch_lm(objective: nets.Objective, start: np.ndarray) -> tuple[float, float]:
     """With its quickest solver."""
     first, hidden, last = objective.network.sizes
-    model = torch.nn.Sequential(
-        torch.nn.Linear(first, hidden), torch.nn.Tanh(), torch.nn.Linear(hidden, last)
-    )
+    model = torch.nn.Sequential(torch.nn.Linear(first, hidden), torch.nn.Tanh(), torch.nn.Linear(hidden, last))
     for layer, (matrix, bias) in zip(model[::2], objective.network.layers(start), strict=True):
         layer.weight.data, layer.bias.data = torch.tensor(matrix[0]), torch.tensor(bias[0, :, 0])
     inputs, targets = torch.tensor(objective.inputs), torch.tensor(objective.loss.targets.T)
@@ -71,9 +69,7 @@ def pyrenn_lm(objective: nets.Objective, start: np.ndarray) -> tuple[float, floa
 
 def sklearn_adam(objective: nets.Objective, start: np.ndarray) -> tuple[float, float]:
     hidden = objective.network.sizes[1:-1]
-    model = MLPRegressor(
-        hidden_layer_sizes=hidden, alpha=0, max_iter=EPOCHS, n_iter_no_change=EPOCHS, random_state=0
-    )
+    model = MLPRegressor(hidden_layer_sizes=hidden, alpha=0, max_iter=EPOCHS, n_iter_no_change=EPOCHS, random_state=0)
     seconds, _ = timed(lambda: model.fit(objective.inputs, objective.loss.targets[0]))
     return seconds, float(np.mean((model.predict(objective.inputs) - objective.loss.targets[0]) ** 2))
 
@@ -84,9 +80,7 @@ def race(peer, trainer: nets.Trainer, sizes: tuple[int, ...], rows: int, hidden:
     for seed in range(SEEDS):
         objective, start = problem(sizes, rows, hidden, seed)
         theirs, loss = peer(objective, start)
-        history = nets.train(
-            trainer, objective, start, 20 * EPOCHS, stopping=nets.Stopping(loss * SLACK)
-        ).history
+        history = nets.train(trainer, objective, start, 20 * EPOCHS, stopping=nets.Stopping(loss * SLACK)).history
         ours = our_seconds(trainer, objective, start, history.epochs)
         equal_epochs = theirs / our_seconds(trainer, objective, start, EPOCHS)
         results.append((theirs, ours, theirs / ours if history.stop == "goal" else 0, equal_epochs))

@@ -26,9 +26,7 @@ class Table:
 
 def data_folder(description: str | None) -> Path:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument(
-        "--data", type=Path, required=True, help="the folder holding tables/ and transcripts/"
-    )
+    parser.add_argument("--data", type=Path, required=True, help="the folder holding tables/ and transcripts/")
     return parser.parse_args().data
 
 

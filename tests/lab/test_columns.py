@@ -21,10 +21,7 @@ FEW, MANY = np.arange(60.0) % 3, np.arange(60.0) * 1.5
         ("key", 20230000 + MANY * 2, "identifier"),
         ("comment", MANY.astype(str), "text"),
         ("year", np.ones(60), "constant"),
-        *(
-            (header, FEW, None)
-            for header in ("paid", "SectionID", "中华民族共同体概论", "StudentAbsenceDays")
-        ),
+        *((header, FEW, None) for header in ("paid", "SectionID", "中华民族共同体概论", "StudentAbsenceDays")),
         ("score", MANY, None),
     ],
 )

@@ -76,12 +76,8 @@ def test_the_documented_formula_on_exported_weights_gives_our_prediction(blended
     transfers, total = {"tansig": np.tanh, "poslin": lambda s: s.clip(0), "purelin": lambda s: s}, 0
     for net in m["nets"]:
         a = z[net["columns"]]
-        for layer, (matrix, bias, name) in enumerate(
-            zip(net["W"], net["b"], net["transfers"], strict=True), 1
-        ):
-            a = transfers[name](
-                matrix @ a + bias + (layer == len(net["W"])) * (net["bypass"] @ z[net["columns"]])
-            )
+        for layer, (matrix, bias, name) in enumerate(zip(net["W"], net["b"], net["transfers"], strict=True), 1):
+            a = transfers[name](matrix @ a + bias + (layer == len(net["W"])) * (net["bypass"] @ z[net["columns"]]))
         total += net["share"] * a
     expected = lab.predict(blended.model, marks[:1]).table["predicted"].to_numpy()
     assert total * m["target_unit"] + m["target_offset"] == pytest.approx(expected)

@@ -39,9 +39,7 @@ def test_scores_are_on_held_out_rows_and_agree_with_scikit_learn(marks):
     )
     rest, inputs = marks[np.setdiff1d(range(300), held["row"])], ["平时", "期中"]
     line = LinearRegression().fit(rest[inputs], rest["期末"]).predict(marks[held["row"]][inputs])
-    assert result.scores["least-squares"].rmse == pytest.approx(
-        metrics.root_mean_squared_error(held["actual"], line)
-    )
+    assert result.scores["least-squares"].rmse == pytest.approx(metrics.root_mean_squared_error(held["actual"], line))
 
 
 def test_a_small_table_of_noise_is_scored_on_every_row_and_gets_no_credit():

@@ -44,9 +44,7 @@ def test_a_purelin_net_matches_ordinary_least_squares(hidden, transfers):
     assert net.predict(X) == pytest.approx(LinearRegression().fit(X, y).predict(X), abs=1e-5)
 
 
-@pytest.mark.parametrize(
-    "estimator", [BPRegressor(), BPRegressor(8, trainer="trainbr"), RBFRegressor()], ids=repr
-)
+@pytest.mark.parametrize("estimator", [BPRegressor(), BPRegressor(8, trainer="trainbr"), RBFRegressor()], ids=repr)
 def test_a_curve_is_learnt_far_better_than_by_a_line(estimator):
     assert LinearRegression().fit(X[:300], y[:300]).score(X[300:], y[300:]) < 0.8
     assert estimator.fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.94

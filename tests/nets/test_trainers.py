@@ -27,9 +27,7 @@ def wave(rows=80, hidden=3):
     inputs = rng.uniform(-1, 1, (rows, 2))
     targets = np.tanh(2 * inputs[:, 0]) - np.tanh(inputs.sum(axis=1) - 0.5) + rng.normal(0, 0.05, rows)
     network = Network((2, hidden, 1), ("tansig", "purelin"))
-    return Objective(network, inputs, SquaredError(targets[None])), random_start(network, 1, rng).astype(
-        float
-    )
+    return Objective(network, inputs, SquaredError(targets[None])), random_start(network, 1, rng).astype(float)
 
 
 @pytest.mark.parametrize(
@@ -75,20 +73,14 @@ def test_conjugate_gradients_solve_a_quadratic_in_as_many_steps_as_weights():
     objective, _ = wave()
     linear = Objective(Network((2, 1), ("purelin",)), objective.inputs, objective.loss)
     exact = np.linalg.lstsq(np.c_[objective.inputs, np.ones(80)], objective.loss.targets[0])[0]
-    assert train(TRAINERS["trainscg"], linear, np.ones((1, 3)), 3).weights[0] == pytest.approx(
-        exact, abs=1e-5
-    )
+    assert train(TRAINERS["trainscg"], linear, np.ones((1, 3)), 3).weights[0] == pytest.approx(exact, abs=1e-5)
 
 
 def test_levenberg_marquardt_reaches_scipys_minimum():
     objective, start = wave(hidden=2)
 
     def errors(w):
-        return (
-            np.tanh(objective.inputs @ w[:4].reshape(2, 2).T + w[4:6]) @ w[6:8]
-            + w[8]
-            - objective.loss.targets[0]
-        )
+        return np.tanh(objective.inputs @ w[:4].reshape(2, 2).T + w[4:6]) @ w[6:8] + w[8] - objective.loss.targets[0]
 
     theirs = least_squares(errors, start[0], method="lm", ftol=1e-14, xtol=1e-14)
     ours = train(TRAINERS["trainlm"], objective, start, 500, stopping=Stopping())
@@ -130,14 +122,10 @@ def test_normal_equations_in_blocks_match_a_numerical_jacobian(bypass):
 def test_cross_entropy_with_a_bypass_has_the_right_gradient_in_blocks():
     rng = np.random.default_rng(0)
     network, rows = Network((2, 3, 3), ("tansig", "softmax"), bypass=True), PASS_ROWS + 9
-    objective = Objective(
-        network, rng.normal(size=(rows, 2)), nets.CrossEntropy(np.eye(3)[:, np.arange(rows) % 3])
-    )
+    objective = Objective(network, rng.normal(size=(rows, 2)), nets.CrossEntropy(np.eye(3)[:, np.arange(rows) % 3]))
     weights = rng.normal(size=(1, network.n_weights))
     assert objective.value_and_gradient(0 * weights)[0] == pytest.approx(np.log(3))
-    assert objective.value_and_gradient(weights)[1] == pytest.approx(
-        numerical_gradient(objective, weights), abs=1e-7
-    )
+    assert objective.value_and_gradient(weights)[1] == pytest.approx(numerical_gradient(objective, weights), abs=1e-7)
 
 
 def test_a_net_too_large_for_levenberg_marquardt_is_refused_naming_trainscg():

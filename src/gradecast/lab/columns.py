@@ -18,9 +18,7 @@ LONG_NUMBER = 100_000
 LONG_WORD = 8
 
 
-def choose_inputs(
-    table: pl.DataFrame, target: str, named: tuple[str, ...]
-) -> tuple[list[str], list[Message]]:
+def choose_inputs(table: pl.DataFrame, target: str, named: tuple[str, ...]) -> tuple[list[str], list[Message]]:
     """The inputs, and a note on each kind of column left out. A named column need only vary."""
     if target in named:
         raise InputError(Message("lab.target_is_input", target=target))

@@ -26,8 +26,7 @@ def compare(
     everyone = [*((name, own_start) for name in TRAINERS), *((own_trainer, name) for name in STARTS)]
     pairs = dict.fromkeys([*(options.base().rivals or everyone), (own_trainer, own_start)])
     entrants = [
-        Candidate(f"{trainer} {start}", "bp", replace(base, trainer=trainer, start=start))
-        for trainer, start in pairs
+        Candidate(f"{trainer} {start}", "bp", replace(base, trainer=trainer, start=start)) for trainer, start in pairs
     ]
     entrants += [Candidate("rbf", "rbf"), Candidate("blend", "blend")]
     return hold_contest(problem, entrants, options, options.runs or RUNS, progress)

@@ -41,9 +41,7 @@ def _weights(model: Model, first: int) -> dict[str, Any]:
         "target_offset": predictor.target_scaling.offset,
         "target_unit": predictor.target_scaling.unit,
         "limits": np.array(predictor.limits),
-        "nets": [
-            _net(part, member, first) for part in predictor.parts for member in range(len(part.weights))
-        ],
+        "nets": [_net(part, member, first) for part in predictor.parts for member in range(len(part.weights))],
     }
 
 

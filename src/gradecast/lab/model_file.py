@@ -56,9 +56,7 @@ def _checksum(body: object) -> str:
 
 def _build(body: dict[str, Any]) -> Model:
     roles, nets = body["encoder"], body["predictor"]
-    inputs = tuple(
-        (CategoryInput if "seen" in role else NumberInput)(**_tuples(role)) for role in roles["inputs"]
-    )
+    inputs = tuple((CategoryInput if "seen" in role else NumberInput)(**_tuples(role)) for role in roles["inputs"])
     parts = tuple(
         Part(
             Network(**_tuples(part["network"])),

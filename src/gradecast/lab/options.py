@@ -38,9 +38,7 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.preset is not None and self.preset not in PRESETS:
-            raise InputError(
-                Message("nets.unknown_name", option="preset", name=self.preset, known=[*PRESETS])
-            )
+            raise InputError(Message("nets.unknown_name", option="preset", name=self.preset, known=[*PRESETS]))
         if (split := self.split) is not None:
             sound = len(split) in (2, 3) and all(0 <= share < math.inf for share in split)
             if not (sound and split[0] and split[-1]):

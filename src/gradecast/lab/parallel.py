@@ -9,9 +9,7 @@ from gradecast.nets import one_thread
 Result = TypeVar("Result")
 
 
-def run_all(
-    tasks: Sequence[Callable[[], Result]], jobs: int, stage: Message, progress: Progress
-) -> list[Result]:
+def run_all(tasks: Sequence[Callable[[], Result]], jobs: int, stage: Message, progress: Progress) -> list[Result]:
     """The results in the tasks' order. `jobs` of -1 uses every core."""
     progress(stage, 0, len(tasks))
     if jobs == 1 or len(tasks) == 1:

@@ -38,7 +38,5 @@ PRESETS = {
         Recipe((10,), ("tansig", "logsig"), "trainlm", epochs=3000, goal=0.001, patience=3000),
         rivals=tuple((name, "nguyen-widrow") for name in ("trainlm", "traingdm", "traingdx", "trainrp")),
     ),
-    "teaching-problems": Preset(
-        Recipe((16, 16, 16), ("tansig", "softmax"), "sgd", "random", epochs=300), classes=True
-    ),
+    "teaching-problems": Preset(Recipe((16, 16, 16), ("tansig", "softmax"), "sgd", "random", epochs=300), classes=True),
 }

@@ -39,9 +39,7 @@ class Split:
         return Parts(encoder, *map(encoder.examples, tables))
 
 
-def by_shares(
-    problem: Problem, shares: tuple[float, float, float], seed: int, most: int | None = None
-) -> Split:
+def by_shares(problem: Problem, shares: tuple[float, float, float], seed: int, most: int | None = None) -> Split:
     """Of at most `most` rows. A validation or test share above zero gets two rows or more."""
     order = _shuffle(problem, seed)[:most]
     validation, test = (max(round(share * len(order)), 2) if share else 0 for share in shares[1:])
@@ -54,9 +52,7 @@ def by_shares(
 def by_folds(problem: Problem, folds: int, seed: int) -> list[Split]:
     """Each row is a test row once."""
     order = _shuffle(problem, seed)
-    return [
-        Split(np.setdiff1d(order, test), order[:0], np.sort(test)) for test in np.array_split(order, folds)
-    ]
+    return [Split(np.setdiff1d(order, test), order[:0], np.sort(test)) for test in np.array_split(order, folds)]
 
 
 def _shuffle(problem: Problem, seed: int) -> Positions:

@@ -72,11 +72,7 @@ def train(
     stage = Message("lab.stage_training")
     if recipe:
         with one_thread():
-            tests = [
-                _test(
-                    problem, splits[0], recipe, options.seed, lambda n, _: progress(stage, n, recipe.epochs)
-                )
-            ]
+            tests = [_test(problem, splits[0], recipe, options.seed, lambda n, _: progress(stage, n, recipe.epochs))]
         progress(stage, recipe.epochs, recipe.epochs)
         encoder, fit = tests[0].encoder, tests[0].fit
     else:
@@ -90,9 +86,7 @@ def train(
     scores = {name: score(values, targets, problem.full_marks) for name, values in outputs.items()}
     scores = {name: _without_r(s) if name == "mean" else s for name, s in scores.items()}
     predicted = outputs["network"]
-    model = Model(
-        encoder, fit.predictor, None if problem.classes else Ranges.learn(predicted[:, 0], targets[:, 0])
-    )
+    model = Model(encoder, fit.predictor, None if problem.classes else Ranges.learn(predicted[:, 0], targets[:, 0]))
     tested = np.concatenate([split.test for split in splits])
     answers = pl.DataFrame({"row": problem.origin[tested], "actual": problem.table[target].gather(tested)})
     return Training(

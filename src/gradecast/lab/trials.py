@@ -102,8 +102,7 @@ def hold_contest(
     tasks = [partial(_run, one, parts, problem.full_marks, options.seed + run) for one, run in plan]
     outcomes = run_all(tasks, options.jobs, Message("lab.stage_trials"), progress)
     judged = [
-        _judged(one, [outcome for (ran, _), outcome in zip(plan, outcomes, strict=True) if ran is one])
-        for one in field
+        _judged(one, [outcome for (ran, _), outcome in zip(plan, outcomes, strict=True) if ran is one]) for one in field
     ]
     finished = [one for one in judged[: len(entrants)] if one.trials]
     if not finished:
@@ -112,9 +111,7 @@ def hold_contest(
     notes = [*problem.notes, *_findings(best, judged, judged[len(entrants) :])]
     if len(problem.table) > MAX_ROWS:
         notes.append(Message("lab.sampled", rows=MAX_ROWS, total=len(problem.table)))
-    return Contest(
-        problem.target, problem.inputs, problem.classes, split.sizes, tuple(judged), best, tuple(notes)
-    )
+    return Contest(problem.target, problem.inputs, problem.classes, split.sizes, tuple(judged), best, tuple(notes))
 
 
 def _run(candidate: Candidate, parts: Parts, full_marks: float, seed: int) -> Trial | Message:
@@ -155,9 +152,7 @@ def _findings(best: Candidate, field: list[Candidate], plain: list[Candidate]) -
     if best.recipe and set(best.recipe.transfers) == {"purelin"}:
         notes.append(Message("lab.linear_network"))
     if failed := [one for one in field if one.failure]:
-        notes.append(
-            Message("lab.candidates_failed", names=[one.name for one in failed], why=failed[0].failure)
-        )
+        notes.append(Message("lab.candidates_failed", names=[one.name for one in failed], why=failed[0].failure))
     return notes
 
 

@@ -114,9 +114,7 @@ def _candidates(scaled: Examples, ranked: Positions) -> Iterator[tuple[Candidate
 def _smooth(rows: Examples, rng: np.random.Generator, stopping: Stopping | None) -> tuple[Network, Run]:
     """A Bayesian-regularised net of a few tansig units, with a linear bypass."""
     rows = rows[at_most(ENOUGH_ROWS, len(rows), rng)]
-    network = Network(
-        (rows.inputs.shape[1], SMOOTH_UNITS, rows.targets.shape[1]), ("tansig", "purelin"), True
-    )
+    network = Network((rows.inputs.shape[1], SMOOTH_UNITS, rows.targets.shape[1]), ("tansig", "purelin"), True)
     objective = Objective(network, rows.inputs, SquaredError(rows.targets.T.copy()))
     start = SMOOTH_START * random_start(network, 1, rng)
     return network, train(BayesianRegularisation(), objective, start, SMOOTH_EPOCHS, stopping=stopping)

@@ -59,9 +59,7 @@ class Recipe:
     seconds: float = math.inf
 
     def __post_init__(self) -> None:
-        choices: list[tuple[str, object, Iterable[str]]] = [
-            ("transfers", name, TRANSFERS) for name in self.transfers
-        ]
+        choices: list[tuple[str, object, Iterable[str]]] = [("transfers", name, TRANSFERS) for name in self.transfers]
         choices += [("trainer", self.trainer, TRAINERS), ("start", self.start, STARTS)]
         for option, name, known in choices:
             if isinstance(name, str) and name not in known:
@@ -136,9 +134,7 @@ class Recipe:
         swings = isinstance(trainer, Adam) or getattr(trainer, "momentum", 0) > 0
         usual = MOMENTUM_PATIENCE if swings else PATIENCE
         patience = (self.patience or usual) if self.stops_on_validation(classes) else None
-        stopping = Stopping(
-            self.goal, self.seconds, objective_on(validation) if validation else None, patience
-        )
+        stopping = Stopping(self.goal, self.seconds, objective_on(validation) if validation else None, patience)
         began = time.process_time()
         search = STARTS[self.start] if isinstance(self.start, str) else self.start
         start = search(objective, np.random.default_rng(seed)).astype(dtype)
