@@ -1,0 +1,1 @@
+"""The academic vocabulary: terms, marks, transcripts, settings, regulations and standing."""

@@ -1,0 +1,98 @@
+"""From every sitting to one counted result for each student and course."""
+
+import numpy as np
+import polars as pl
+
+from gradecast.nets.arrays import Floats
+from gradecast.records.scale import HUNDRED_POINT_PASS, Scale
+from gradecast.records.settings import Settings, Substitution
+from gradecast.records.transcript import HAS_RESULT, failed
+
+RECORD = ("student", "course", "taking")
+
+
+def course_records(marks: pl.DataFrame, scale: Scale, settings: Settings) -> pl.DataFrame:
+    """`student course credits required term passed mark point`, where `term` is that of the last sitting.
+
+    Deferred, withdrawn and void sittings count for nothing, and a debt that a substitute has cleared is gone.
+    """
+    sittings = marks.filter(HAS_RESULT | (pl.col("status") == "exempt"))
+    # An absence is a zero, unless the course gives no marks at all.
+    gives_marks = ((pl.col("status") == "graded").any() | ~(pl.col("status") == "pass").any()).over("course")
+    missed = pl.col("status").is_in(["absent", "misconduct"]) & gives_marks
+    sittings = sittings.with_columns(
+        passed=~failed(scale).fill_null(False),
+        mark=pl.when(missed).then(scale.low).otherwise("grade"),
+        grade_point=pl.when(~missed).then("grade_point"),
+    )
+    recurring = pl.col("course").is_in(recurring_courses(sittings).implode())
+    takings = (pl.col("attempt") == "first").cum_sum().over("student", "course")
+    sittings = sittings.with_columns(taking=pl.when(recurring).then(takings).otherwise(0))
+    records = _counted(sittings, scale, settings.marks.repeats)
+    points = pl.Series(grade_points(records["mark"].to_numpy(), scale, settings), nan_to_null=True)
+    records = records.select(
+        *("student", "course", "credits", "term", "passed", "mark"),
+        required=~pl.col("course_type").is_in(["elective", "minor"]).fill_null(False),
+        point=pl.when(pl.col("mark").is_not_null()).then(pl.coalesce("grade_point", points)),
+    )
+    return _without_substituted(records, settings.substitutions).sort("student", "course", "term")
+
+
+def recurring_courses(sittings: pl.DataFrame) -> pl.Series:
+    """Courses such as 形势与政策, which run term after term under one code: most who pass take them again."""
+    firsts = sittings.filter(attempt="first")
+    takers = firsts.group_by("course", "student").agg(pl.col("term").min(), pl.col("passed").first(), pl.len())
+    last_terms = firsts.group_by("course").agg(last=pl.col("term").max())
+    had_the_chance = pl.col("term") < pl.col("last")
+    again = takers.join(last_terms, on="course").filter(had_the_chance, "passed").group_by("course")
+    shares = again.agg(share=(pl.col("len") > 1).mean(), students=pl.len())
+    # One student's second go at a course says nothing of the course.
+    return shares.filter(pl.col("share") > 0.5, pl.col("students") >= 3)["course"]
+
+
+def grade_points(marks: Floats, scale: Scale, settings: Settings) -> Floats:
+    """The grade point of each mark, by its place on the 100-point scale."""
+    hundred = np.interp(marks, [scale.low, scale.pass_mark, scale.high], [0, HUNDRED_POINT_PASS, 100]).round(6)
+    bands = settings.marks.grade_points
+    if bands == "linear":
+        return np.where(hundred < HUNDRED_POINT_PASS, 0, (hundred - 50) / 10)
+    floors, points = np.array([(-np.inf, 0), *sorted(bands)]).T
+    return np.where(np.isnan(marks), np.nan, points[np.searchsorted(floors, hundred, side="right") - 1])
+
+
+def _counted(sittings: pl.DataFrame, scale: Scale, repeats: str) -> pl.DataFrame:
+    """`sittings` come in the order in which they were sat."""
+    alone = sittings.select(pl.struct(RECORD).is_unique()).to_series()
+    several = sittings.filter(~alone | (pl.col("attempt") != "first")).with_columns(
+        pl.col("term").max().over(RECORD), pl.col("course_type").forward_fill().backward_fill().over(RECORD)
+    )
+    if repeats == "capped":
+        never_failed = pl.col("passed").first().over(RECORD) & (pl.col("attempt").first().over(RECORD) != "resit")
+        cap = (pl.col("attempt") != "first") & ~never_failed & (pl.col("mark") > scale.pass_mark)
+        several = several.with_columns(
+            mark=pl.when(cap).then(scale.pass_mark).otherwise("mark"),
+            grade_point=pl.when(~cap.fill_null(False)).then("grade_point"),
+        )
+    if repeats == "first":
+        several = several.with_columns(pl.col("passed").any().over(RECORD))
+    elif repeats != "latest":
+        several = several.sort("passed", "mark", maintain_order=True)
+    counted = several.unique(RECORD, keep="first" if repeats == "first" else "last")
+    return pl.concat([sittings.filter(alone, attempt="first"), counted])
+
+
+def _without_substituted(records: pl.DataFrame, substitutions: tuple[Substitution, ...]) -> pl.DataFrame:
+    if not substitutions:
+        return records
+    approved = pl.DataFrame(
+        [(s.course, s.by, student) for s in substitutions for student in s.students or (None,)],
+        dict.fromkeys(("owed", "course", "only"), pl.String),
+        orient="row",
+    )
+    cleared = (
+        records.filter("passed")
+        .join(approved, on="course")
+        .filter(pl.col("only").is_null() | (pl.col("only") == pl.col("student")))
+        .select("student", course="owed", passed=False)
+    )
+    return records.join(cleared, on=["student", "course", "passed"], how="anti")

@@ -1,0 +1,119 @@
+"""Academic standing: what each student has earned and owes, and the warning level that follows."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from gradecast.messages import InputError, Message
+from gradecast.records.assessor import Assessor
+from gradecast.records.measures import Measure, Tally, counts_for
+from gradecast.records.regulations import Rulebook
+from gradecast.records.settings import Settings
+from gradecast.records.terms import clock
+from gradecast.records.transcript import HAS_RESULT, Transcript
+
+COLUMNS = {
+    "credits_earned": "credits_earned",
+    "credits_failed": "credits_owed",
+    "courses_failed": "courses_owed",
+    "average": "average",
+    "gpa": "gpa",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`students` is sorted, most severe first. `rules` says, for each one warned, which bounds they passed.
+
+    `owed` has the courses still failed; `cause` marks those that count towards the student's level.
+    """
+
+    transcript: Transcript
+    term: str
+    rulebook: Rulebook
+    students: pl.DataFrame
+    rules: Mapping[str, Sequence[Message]]
+    owed: pl.DataFrame
+    notes: tuple[Message, ...]
+
+
+def work_out_standing(
+    transcript: Transcript, settings: Settings, term: str | None = None, **wanted: str | None
+) -> Standing:
+    """Standing at the end of `term`, or of the last term with results, for students with the `wanted` details."""
+    assessor = Assessor(transcript, settings)
+    assessor.check()
+    with_results = transcript.marks.filter(HAS_RESULT)["term"].unique().sort().to_list()
+    if not with_results or (term and term not in with_results):
+        raise InputError(Message("records.no_results", term=term or "-", terms=with_results or ["-"]))
+    term = term or with_results[-1]
+    marks = transcript.marks.filter(pl.col("term") <= term)
+    records = assessor.records(marks)
+    tally = assessor.tally(records, term)
+    value = cache(tally.value)
+    severity = assessor.rulebook.severity(value)[:, 0]
+    owed = records.filter(~pl.col("passed"))
+
+    students = transcript.students.select("student").with_columns(
+        *(pl.Series(name, value(Measure(measure))[:, 0], nan_to_null=True) for name, measure in COLUMNS.items()),
+        level=pl.Series([None, *assessor.rulebook.names], dtype=pl.String).gather(severity),
+        severity=severity,
+        provisional=pl.col("student").is_in(_awaiting(marks, owed, term, settings).implode()),
+    )
+    listed = transcript.select_students(**wanted).join(marks, on="student", how="semi")
+    students = students.join(listed, on="student", how="semi").cast({"courses_failed": pl.Int64})
+    rules, owed = _explain(assessor, tally, severity, owed)
+    away = transcript.students.filter(~pl.col("present")).join(marks, on="student", how="semi").height
+    notes = [Message("standing.away", count=away)] if away else []
+    return Standing(
+        transcript,
+        term,
+        assessor.rulebook,
+        students.sort("severity", "credits_failed", "student", descending=[True, True, False]),
+        rules,
+        owed.join(students, on="student", how="semi", maintain_order="left"),
+        tuple(notes),
+    )
+
+
+def awaiting_resit(marks: pl.DataFrame, owed: pl.DataFrame, term: str, settings: Settings) -> pl.DataFrame:
+    """The debts of the last term whose course has no resit results yet."""
+    if not settings.marks.resits:
+        return owed.clear()
+    recent = [t for t in marks["term"].unique() if clock(term) - clock(t) < 1]
+    resits = marks.filter(HAS_RESULT, attempt="resit")
+    held = resits.filter(pl.col("term").is_in(recent))
+    pending = owed.filter(pl.col("term").is_in(recent)).join(held, on="course", how="anti")
+    # Once the term's resits are coming in, a course that has never held one is not waited for.
+    return pending.join(resits, on="course", how="semi") if held.height else pending
+
+
+def _awaiting(marks: pl.DataFrame, owed: pl.DataFrame, term: str, settings: Settings) -> pl.Series:
+    """Students with a resit, a deferred exam or a result still to come."""
+    open_ = marks.filter(pl.col("status").is_in(["deferred", "enrolled"]))
+    since = open_.join(marks.filter(HAS_RESULT), on=["student", "course"]).filter(
+        pl.col("term_right") >= pl.col("term"), pl.col("attempt_right") >= pl.col("attempt")
+    )
+    unsettled = open_.join(since, on=["student", "course", "term"], how="anti")
+    return pl.concat([unsettled["student"], awaiting_resit(marks, owed, term, settings)["student"]])
+
+
+def _explain(
+    assessor: Assessor, tally: Tally, severity: np.typing.NDArray[np.int8], owed: pl.DataFrame
+) -> tuple[dict[str, list[Message]], pl.DataFrame]:
+    students, value = assessor.transcript.students["student"].to_list(), cache(tally.value)
+    owner, cause = assessor.numbers(owed["student"]), np.zeros(owed.height, bool)
+    rules: dict[str, list[Message]] = defaultdict(list)
+    for number, condition in enumerate(assessor.rulebook.conditions, 1):
+        for bound, holds in condition.causes(value):
+            caused = holds[:, 0] & (severity == number)
+            if bound.measure.name != "earlier_warnings":
+                cause |= caused[owner] & owed.select(counts_for(bound.measure, tally.term)).to_series().to_numpy()
+            for row in np.flatnonzero(caused):
+                rule = Message("standing.met", bound=bound.words, value=round(value(bound.measure)[row, 0].item(), 3))
+                rules[students[row]] += [rule] if rule not in rules[students[row]] else []
+    return dict(rules), owed.with_columns(cause=cause)
