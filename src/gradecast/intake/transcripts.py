@@ -1,0 +1,172 @@
+"""Files to a tidy transcript, with the account of how they were read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from gradecast.intake.cells import translate
+from gradecast.intake.duplicates import label_attempts, merge_duplicates
+from gradecast.intake.formats import Sources, read_grids
+from gradecast.intake.grades import find_scale, settle_grades
+from gradecast.intake.grid import ROW
+from gradecast.intake.headers import find_blocks
+from gradecast.intake.layouts import ROLES, NotMarksError, Unfolder
+from gradecast.intake.ledger import Ledger
+from gradecast.intake.problems import Problems
+from gradecast.intake.recoded import apply_merges, propose_merges
+from gradecast.intake.roles import MANY, RoleFinder
+from gradecast.intake.sittings import SittingReader
+from gradecast.intake.vocabulary import Vocabulary, header_key
+from gradecast.messages import InputError, Message
+from gradecast.records.scale import Scale
+from gradecast.records.settings import Settings
+from gradecast.records.transcript import (
+    COURSE_DETAILS,
+    MARKS,
+    PROTECTED,
+    SITTING,
+    STUDENT_DETAILS,
+    Transcript,
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`columns` says which header of which sheet was given which role."""
+
+    transcript: Transcript
+    ledger: Ledger
+    columns: pl.DataFrame
+    notes: tuple[Message, ...]
+
+
+def read_transcript(
+    sources: Sources,
+    settings: Settings,
+    given: Mapping[str, str] | None = None,
+    roster_for: Transcript | None = None,
+) -> Reading:
+    """Read marks; or, given the marks that it belongs to, a roster, whose ids are spelt as they are there.
+
+    `given` supplies a `term` or a `student` to files that name none.
+    """
+    vocabulary, problems = Vocabulary(settings.words), Problems()
+    unfolder = Unfolder(vocabulary, given or {}, roster=roster_for is not None)
+    rows, skipped, columns, notes = _gather(sources, settings, unfolder, problems)
+    rows, components = _keep_totals(rows, vocabulary, problems)
+
+    reader = SittingReader(vocabulary, problems)
+    rows = reader.terms(reader.results(reader.identities(rows)))
+    dated = [index for index, (_, roles) in enumerate(problems.blocks) if "term" in roles]
+    blank = rows.filter(pl.col("label").is_null(), pl.col("block").is_in(dated))
+    problems.cells(blank, "term", "intake.blank_key", what=Message("role.term"))
+    if roster_for:
+        rows = reader.spelt_as(rows, roster_for)
+    rows = rows.with_columns(apply_merges(rows["course"], settings.courses.merge))
+    scale = roster_for.scale if roster_for else find_scale(rows, settings.marks, problems)
+    if scale is None:
+        raise InputError(*problems.found)
+    rows = settle_grades(rows, scale, vocabulary, problems)
+    if problems.found:
+        rows = rows.filter(pl.all_horizontal(pl.col(SITTING).is_not_null()), pl.col("unknown").is_null())
+    if any(problem.code == "intake.rounded_ids" for problem in problems.found):
+        problems.raise_any()  # Students who share a rounded number would all seem to conflict.
+    rows = merge_duplicates(label_attempts(rows, scale), settings.marks.duplicates, problems)
+    problems.raise_any()
+
+    transcript = _assemble(rows, scale, settings)
+    ledger = Ledger.of([grid for grid, _ in problems.blocks], rows, pl.concat([skipped, components]))
+    return Reading(transcript, ledger, columns, (*notes, *propose_merges(transcript)))
+
+
+def _gather(
+    sources: Sources, settings: Settings, unfolder: Unfolder, problems: Problems
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame, list[Message]]:
+    """The sittings of all blocks as text, the rows that hold none, the columns' roles, and notes."""
+    finder = RoleFinder(ROLES, unfolder.vocabulary, settings.columns)
+    blocks = [b for grid in read_grids(sources, settings.encoding) for b in find_blocks(grid, finder.recognise)]
+    sittings, skipped, columns, passed_over = [], [], [], []
+    for number, block in enumerate(blocks):
+        assigned, in_block = finder.assign(block), pl.lit(number, pl.UInt32).alias("block")
+        problems.blocks.append((block.grid, {role: found[0].index for role, found in assigned.items()}))
+        try:
+            unfolded = unfolder.unfold(block, assigned)
+        except NotMarksError as error:
+            passed_over.append((block, error))
+            skipped.append(block.cells.select(ROW, reason=pl.lit("other_sheet")).with_columns(in_block))
+        except InputError as error:
+            problems.add(*error.problems)
+        else:
+            problems.add(*unfolded.problems)
+            sittings.append(unfolded.sittings.with_columns(in_block))
+            skipped.append(unfolded.skipped.with_columns(in_block))
+            columns += [
+                (block.grid.file, block.grid.sheet, column.header, role)
+                for role, found in assigned.items()
+                for column in (found if role in MANY else found[:1])
+            ]
+    if not unfolder.roster:
+        problems.add(*finder.unused_choices(blocks[0]))
+    if not any(part.height for part in sittings):
+        unread = [problem for _, error in passed_over for problem in error.problems]
+        raise InputError(*[*problems.found, *unread] or [Message("intake.no_records", place=blocks[0].grid.place())])
+    rows = pl.concat(sittings, how="diagonal", rechunk=True)
+    # One column of nulls serves every role that no file has.
+    nothing = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
+    rows = rows.with_columns(nothing.alias(role) for role in ROLES if role not in rows.columns)
+    roles = pl.DataFrame(columns, dict.fromkeys(("file", "sheet", "header", "role"), pl.String), orient="row")
+    notes = [Message("intake.passed_over", place=block.grid.place()) for block, _ in passed_over]
+    return rows, pl.concat(skipped), roles.unique(maintain_order=True), notes
+
+
+def _keep_totals(rows: pl.DataFrame, vocabulary: Vocabulary, problems: Problems) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Of an export with a row per component, the rows with the course's result, and the others."""
+    totals = set(map(header_key, vocabulary.total_components))
+    part = translate(rows["component"], lambda text: header_key(text.split("(")[0]) not in totals, pl.Boolean)
+    part = part.fill_null(False)
+    parts = rows.filter(part)
+    if parts.height:
+        rows, key = rows.filter(~part), ["student", "course", "course_name", "year", "term"]
+        problems.cells(parts.join(rows, on=key, how="anti", nulls_equal=True).head(1), "component", "intake.no_total")
+    return rows, parts.select(ROW, reason=pl.lit("component"), block="block").unique()
+
+
+def _assemble(rows: pl.DataFrame, scale: Scale, settings: Settings) -> Transcript:
+    """Sorted throughout, so that nothing later depends on the order of the rows or files."""
+    marks = rows.filter(pl.col("reason").is_null()).select(list(MARKS))
+    if marks["credits"].null_count():
+        usual = _latest(rows, "course", "credits")
+        fallback = pl.col("course").replace_strict(
+            usual["course"], usual["credits"], default=None, return_dtype=pl.Float64
+        )
+        marks = marks.with_columns(
+            pl.coalesce("credits", fallback, pl.lit(settings.courses.default_credits, pl.Float64))
+        )
+
+    def described(key: str, details: tuple[str, ...]) -> pl.DataFrame:
+        table = rows.select(pl.col(key).unique())
+        for detail in details:
+            table = table.join(_latest(rows, key, detail), on=key, how="left")
+        return table.sort(key)
+
+    students = described("student", (*STUDENT_DETAILS, *PROTECTED)).with_columns(
+        pl.col("cohort").str.replace(r"\.0+$", ""), present=pl.lit(None, pl.Boolean)
+    )
+    # A date that Excel made of a term is no label to show.
+    labels = rows.select("term", "label").unique().drop_nulls().filter(~pl.col("label").str.contains(":"))
+    return Transcript(
+        marks.sort("term", "student", "course", "attempt", "status", "grade"),
+        students,
+        described("course", COURSE_DETAILS),
+        scale,
+        dict(labels.sort("label").iter_rows()),
+    )
+
+
+def _latest(rows: pl.DataFrame, key: str, detail: str) -> pl.DataFrame:
+    """Each key's value of `detail` in the last term that gives one."""
+    if not rows[detail].count():
+        return rows.select(key, detail).clear()
+    seen = rows.select(key, detail, "term").drop_nulls(detail).unique()
+    return seen.sort("term", detail).unique(key, keep="last").drop("term")
