@@ -1,0 +1,119 @@
+"""Replaying past terms, each from what was known before it, beside the plain averages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from gradecast.forecasting import scores
+from gradecast.forecasting.baselines import COURSE_MEAN, STUDENT_AND_COURSE
+from gradecast.forecasting.history import History, enrolments
+from gradecast.forecasting.outlook_backtest import backtest_outlook
+from gradecast.forecasting.pooled import POOLED
+from gradecast.forecasting.replay import Replay
+from gradecast.forecasting.rows import forecast_rows
+from gradecast.messages import InputError, Message, Progress
+from gradecast.records.settings import Settings
+from gradecast.records.transcript import PROTECTED, Transcript
+
+DEFAULT_TERMS = 4
+# Students with fewer earlier marks are forecast, but not scored.
+EARLIER_MARKS = 3
+ALL_TERMS = "all"
+METHODS = (POOLED, STUDENT_AND_COURSE, COURSE_MEAN)
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """`scores` has a row per term and method, then one per method for all terms together.
+
+    `rows` has each scored forecast of the pooled method with its `actual` mark and whether it `failed`.
+    `listed_first` is the share who failed something: of the tenth of students ranked first, and of all.
+    """
+
+    transcript: Transcript
+    terms: tuple[str, ...]
+    scores: pl.DataFrame
+    rows: pl.DataFrame
+    listed_first: tuple[float, float]
+    calibration: pl.DataFrame
+    bands: pl.DataFrame
+    groups: pl.DataFrame
+    levels: pl.DataFrame | None
+    notes: tuple[Message, ...]
+
+    def overall(self, method: str = POOLED) -> dict[str, float | None]:
+        return self.scores.filter(term=ALL_TERMS, method=method).drop("term", "method").row(0, named=True)
+
+
+def run_backtest(
+    transcript: Transcript, settings: Settings, terms: Sequence[str], seed: int, progress: Progress
+) -> Backtest:
+    """Of the given terms, or of the last few regular ones."""
+    finished = transcript.finished_terms
+    if len(finished) < 2:
+        raise InputError(Message("forecast.backtest_one_term", terms=[*map(transcript.label, finished)] or ["-"]))
+    rows = enrolments(transcript).filter(pl.col("term") <= min(max(terms or finished), finished[-1]))
+    if unusable := [term for term in terms if term not in finished[1:] or not rows.filter(term=term).height]:
+        raise InputError(Message("forecast.backtest_bad_terms", terms=unusable, possible=finished[1:]))
+    replay = Replay(History.of(transcript, rows), seed)
+    known = replay.history.terms
+    numbers = sorted(map(known.index, set(terms))) or replay.testable(len(known))[-DEFAULT_TERMS:]
+    if numbers:
+        replay.prepare(numbers, progress)
+    backtest = score_terms(replay, numbers, transcript, settings, with_levels=True)
+    if backtest is None:
+        raise InputError(Message("forecast.backtest_nothing", marks=EARLIER_MARKS))
+    return backtest
+
+
+def score_terms(
+    replay: Replay, terms: Sequence[int], transcript: Transcript, settings: Settings, with_levels: bool
+) -> Backtest | None:
+    """None where no student of those terms can be scored."""
+    parts = [_scored(replay, term, method, transcript, settings) for term in terms for method in METHODS]
+    if not any(part.height for part in parts):
+        return None
+    scored, measures = pl.concat(parts), scores.measures(transcript.scale)
+    by_term = scored.group_by("term", "method", maintain_order=True).agg(measures)
+    overall = scored.group_by(pl.lit(ALL_TERMS).alias("term"), "method", maintain_order=True).agg(measures)
+    rows = scored.filter(method=POOLED).drop("method", "record")
+    names = replay.history.terms
+    untrained = [transcript.label(names[term]) for term in terms if replay.model(term).name != POOLED]
+    return Backtest(
+        transcript,
+        tuple(by_term["term"].unique(maintain_order=True)),
+        pl.concat([by_term, overall]),
+        rows,
+        scores.students_listed_first(rows),
+        scores.by_tenth(rows),
+        scores.by_band(rows),
+        scores.by_group(rows, transcript.students, (*PROTECTED, "college", "cohort")),
+        backtest_outlook(replay, terms, transcript, settings) if with_levels else None,
+        (Message("forecast.backtest_untrained", terms=untrained),) if untrained else (),
+    )
+
+
+def _scored(replay: Replay, term: int, method: str, transcript: Transcript, settings: Settings) -> pl.DataFrame:
+    history, inputs = replay.history, replay.inputs(term)
+    earlier = history.student[: history.edges[term]][~np.isnan(history.failed[: history.edges[term]])]
+    results = np.bincount(earlier, minlength=history.students)[history.student[history.rows_of(term)]]
+    rows = forecast_rows(replay, term, transcript.scale, settings.risk, method)
+    return rows.select(
+        *(
+            "student",
+            "course",
+            "term",
+            "predicted",
+            "low",
+            "high",
+            "fail_probability",
+            "risk",
+            "failed",
+            "credits",
+        ),
+        actual="grade",
+        method=pl.lit(method),
+        record=inputs["plain_student"],
+    ).filter(pl.Series(results >= EARLIER_MARKS), pl.col("failed").is_not_null())

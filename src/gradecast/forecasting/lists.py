@@ -1,0 +1,67 @@
+"""From a forecast per student and course to the students to talk to and the courses at risk."""
+
+import polars as pl
+
+CHANCE = pl.col("fail_probability")
+# Where credits are not stated, each course counts as one.
+CREDITS_AT_RISK = (CHANCE * pl.col("credits").fill_null(1)).sum()
+
+# A course is at risk if its expected fails pass those at its own past rate by this many students, by this
+# factor, and by this many standard errors of the two rates.
+LEAST_EXCESS, LEAST_FACTOR, LEAST_ERRORS = 3, 1.25, 1.5
+FEWEST_EARLIER_STUDENTS = 20
+
+
+def rank_students(forecasts: pl.DataFrame) -> pl.DataFrame:
+    """Everyone with a record, by expected failed credits.
+
+    `talk` marks those with a course at high risk, or who are expected to fail one course or more.
+    """
+    students = (
+        forecasts.filter(pl.col("risk") != "unknown")
+        .group_by("student")
+        .agg(
+            expected_failed_credits=CREDITS_AT_RISK.round(2),
+            expected_fails=CHANCE.sum().round(2),
+            courses=pl.len(),
+            high_risk_courses=(pl.col("risk") == "high").sum(),
+        )
+    )
+    students = students.with_columns(talk=(pl.col("high_risk_courses") > 0) | (pl.col("expected_fails") >= 1))
+    order = ("expected_failed_credits", "expected_fails", pl.col("student").str.to_uppercase())
+    return students.sort(order, descending=[True, True, False])
+
+
+def rank_courses(forecasts: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
+    """Every course on the roster, by how far its expected fails stand above those at its own past rate."""
+    past = earlier.drop_nulls("failed").group_by("course", "term").agg(size=pl.len(), fails=pl.col("failed").sum())
+    past = (
+        past.sort("term")
+        .group_by("course")
+        .agg(
+            earlier_students=pl.col("size").sum(),
+            usual_rate=pl.col("fails").sum() / pl.col("size").sum(),
+            last_rate=(pl.col("fails") / pl.col("size")).last(),
+        )
+    )
+    known = pl.col("risk") != "unknown"
+    courses = forecasts.group_by("course").agg(
+        students=pl.len(),
+        expected_fails=CHANCE.sum().round(4),
+        expected_rate=CHANCE.mean().round(4),
+        high_risk_students=(pl.col("risk") == "high").sum(),
+        known_share=known.mean(),
+    )
+    size, usual, expected = pl.col("students"), pl.col("usual_rate"), pl.col("expected_rate")
+    error = (expected * (1 - expected) * (1 / size + 1 / pl.col("earlier_students"))).sqrt()
+    courses = courses.join(past, on="course", how="left").with_columns(excess=(size * (expected - usual)).round(2))
+    at_risk = (
+        (pl.col("earlier_students") >= FEWEST_EARLIER_STUDENTS)
+        & (pl.col("excess") >= LEAST_EXCESS)
+        & (expected >= LEAST_FACTOR * usual)
+        & (expected - usual >= LEAST_ERRORS * error)
+        # Where little is known of the class, the rise must show in the course's own last results.
+        & ((pl.col("known_share") >= 0.5) | (pl.col("last_rate") >= LEAST_FACTOR * usual))
+    )
+    courses = courses.with_columns(at_risk=at_risk.fill_null(False)).drop("known_share")
+    return courses.sort("at_risk", "excess", "course", descending=[True, True, False], nulls_last=True)

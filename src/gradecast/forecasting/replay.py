@@ -1,0 +1,109 @@
+"""Forecasting any term of a history from what was known before it. Forecast and backtest both go through here."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from gradecast.forecasting.baselines import STUDENT_AND_COURSE, Average, fit_averages
+from gradecast.forecasting.calibration import Calibration, Predictions
+from gradecast.forecasting.effects import Effects
+from gradecast.forecasting.estimates import Estimates, Model
+from gradecast.forecasting.history import History
+from gradecast.forecasting.inputs import Inputs, gather_inputs
+from gradecast.forecasting.inputs.enrolment import NEED_A_REAL_ROSTER
+from gradecast.forecasting.inputs.subjects import Subjects
+from gradecast.forecasting.past import Past
+from gradecast.forecasting.pooled import POOLED, fit_pooled
+from gradecast.messages import Message, Progress
+
+# Results of students who already had marks: with fewer to learn from, the nets are no better than an average.
+FEWEST_TRAINING_ROWS = 300
+# Older terms still inform the inputs, but are not trained on, which bounds the work.
+MOST_TRAINING_TERMS = 24
+
+
+class Replay:
+    """Terms are numbered as in the history. Inputs and fits are made once, when first needed.
+
+    `inferred` says that the last term's roster is a guess.
+    """
+
+    def __init__(self, history: History, seed: int = 0, inferred: bool = False) -> None:
+        self.history, self.seed, self.inferred = history, seed, inferred
+        self._inputs: dict[int, Inputs] = {}
+        self._averages: dict[int, dict[str, Average]] = {}
+        self._models: dict[tuple[int, str], Model] = {}
+        self._estimates: dict[tuple[int, str], Estimates] = {}
+
+    def prepare(self, terms: Iterable[int], progress: Progress, method: str = POOLED) -> None:
+        """Do the long work for forecasts of these terms, reporting on the way."""
+        fits = sorted({t for term in terms for t in (term, self.previous(term)) if t is not None})
+        needed = range(self._first_training_term(fits[0]), fits[-1] + 1)
+        for done, term in enumerate(needed):
+            progress(Message("forecast.stage_inputs"), done, len(needed))
+            self.inputs(term)
+        for done, term in enumerate(fits):
+            progress(Message("forecast.stage_training"), done, len(fits))
+            self.estimates(term, method)
+
+    def inputs(self, term: int) -> Inputs:
+        if term not in self._inputs:
+            past = Past(self.history, term)
+            effects = Effects.of(past)
+            plain, self._averages[term] = fit_averages(past)
+            inputs = gather_inputs(past, effects, Subjects(past, effects)) | plain
+            for name in self._unknowable(term):
+                inputs[name] = np.full_like(inputs[name], np.nan)
+            self._inputs[term] = inputs
+        return self._inputs[term]
+
+    def model(self, term: int, method: str = POOLED) -> Model:
+        if (term, method) not in self._models:
+            self.inputs(term)
+            if method == POOLED and self._can_train(term):
+                first = self._first_training_term(term)
+                model: Model = fit_pooled(self.history, first, [self.inputs(t) for t in range(first, term)], self.seed)
+            else:
+                model = self._averages[term][STUDENT_AND_COURSE if method == POOLED else method]
+            self._models[term, method] = model
+        return self._models[term, method]
+
+    def estimates(self, term: int, method: str = POOLED) -> Estimates:
+        if (term, method) not in self._estimates:
+            self._estimates[term, method] = self.model(term, method).estimate(self.inputs(term))
+        return self._estimates[term, method]
+
+    def predictions(self, term: int, method: str = POOLED) -> Predictions:
+        calibration, previous = Calibration(), self.previous(term)
+        if previous is not None:
+            rows, counted = self.history.rows_of(previous), self.inputs(previous)["unknown"] == 0
+            marks, failed = (np.where(counted, v[rows], np.nan) for v in (self.history.mark, self.history.failed))
+            calibration = Calibration.of(self.estimates(previous, method), marks, failed)
+        return calibration.apply(self.estimates(term, method))
+
+    def previous(self, term: int) -> int | None:
+        """The last regular term before this one that could itself be forecast."""
+        return next(iter(self.testable(term)[-1:]), None)
+
+    def testable(self, before: int) -> list[int]:
+        """The regular terms before `before` in which students who already had results got more."""
+        history = self.history
+        return [t for t in range(1, before) if not history.short[t] and self._returning_results(t)]
+
+    def _returning_results(self, term: int) -> int:
+        history, rows = self.history, self.history.rows_of(term)
+        return int(((history.first_term[history.student[rows]] < term) & ~np.isnan(history.failed[rows])).sum())
+
+    def _can_train(self, term: int) -> bool:
+        return sum(map(self._returning_results, self.testable(term))) >= FEWEST_TRAINING_ROWS
+
+    def _first_training_term(self, term: int) -> int:
+        return max(1, term - MOST_TRAINING_TERMS)
+
+    def _unknowable(self, term: int) -> tuple[str, ...]:
+        if self.inferred and term == len(self.history.terms) - 1:
+            return NEED_A_REAL_ROSTER
+        # Without sections a whole course would pass for one very large section.
+        sections = self.history.rows["section"]
+        unsectioned = sections[: self.history.edges[term]].count() and not sections[self.history.rows_of(term)].count()
+        return ("section_size",) if unsectioned else ()
