@@ -1,0 +1,1 @@
+"""One function per job: files or tables in, a frozen result out. `gradecast` exports them."""

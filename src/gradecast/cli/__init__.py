@@ -1,0 +1,44 @@
+"""The `gradecast` command: parse, call the job, present. Nothing here imports the numerics until a job runs."""
+
+import sys
+
+import typer
+
+from gradecast.cli import forecasts, records, samples
+from gradecast.cli.options import help_text
+
+app = typer.Typer(
+    help=help_text("gradecast"), no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
+for command in (
+    samples.demo,
+    forecasts.forecast,
+    forecasts.backtest,
+    forecasts.related,
+    records.clean,
+    records.standing,
+    samples.template,
+):
+    app.command(help=help_text(command.__name__))(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"gradecast {version('gradecast')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _gradecast(
+    version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True, help=help_text("version")),
+) -> None: ...
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A console that cannot show Chinese must not end the run.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    app()

@@ -1,0 +1,1 @@
+"""Results put into words, tables and charts, and written as HTML, XLSX, CSV or JSON."""

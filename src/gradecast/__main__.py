@@ -1,0 +1,3 @@
+from gradecast.cli import main
+
+main()

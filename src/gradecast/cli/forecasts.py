@@ -1,0 +1,53 @@
+"""`forecast`, `backtest` and `related`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import gradecast
+from gradecast.cli.jobs import job
+from gradecast.cli.options import Cohort, College, Grades, MissingTerm, Register, Regulation, Seed, option
+
+if TYPE_CHECKING:
+    from gradecast import Result
+
+
+@job()
+def forecast(
+    grades: Grades,
+    roster: Annotated[list[Path] | None, option("roster", metavar="FILE")] = None,
+    register: Register = None,
+    term: Annotated[str | None, option("forecast_term", metavar="TERM")] = None,
+    course: Annotated[str | None, option("only_course", metavar="COURSE")] = None,
+    cohort: Cohort = None,
+    college: College = None,
+    regulation: Regulation = None,
+    seed: Seed = 0,
+    **shared: Any,
+) -> "Result[Any]":
+    scope: dict[str, Any] = {"term": term, "course": course, "cohort": cohort, "college": college}
+    return gradecast.forecast(
+        grades, roster=roster, register=register, regulation=regulation, seed=seed, **scope, **shared
+    )
+
+
+@job()
+def backtest(
+    grades: Grades,
+    terms: Annotated[str | None, option("terms", metavar="TERM,TERM")] = None,
+    register: Register = None,
+    regulation: Regulation = None,
+    seed: Seed = 0,
+    **shared: Any,
+) -> "Result[Any]":
+    return gradecast.backtest(grades, terms=terms or (), register=register, regulation=regulation, seed=seed, **shared)
+
+
+@job()
+def related(
+    grades: Grades,
+    course: Annotated[str, option("course", metavar="COURSE")],
+    top: Annotated[int, option("top", metavar="N")] = 5,
+    term: MissingTerm = None,
+    **shared: Any,
+) -> "Result[Any]":
+    return gradecast.related(grades, course, top=top, term=term, **shared)

@@ -1,0 +1,155 @@
+"""What the forecast's page shows: the answer first, then the three lists, then trust and method."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from gradecast.forecasting.forecast import Forecast
+from gradecast.forecasting.outlook import Outlook
+from gradecast.forecasting.pooled import POOLED
+from gradecast.messages import Message
+from gradecast.reports.backtest_report import trust_view
+from gradecast.reports.listing import Listing
+from gradecast.reports.names import title_of
+from gradecast.reports.report import Table
+from gradecast.reports.words import Words, figure, percent
+
+GROUPS = ("college", "programme", "cohort", "counsellor")
+RISK_TONE = (
+    pl.col("risk").cast(pl.String).replace_strict({"high": "high", "medium": "medium", "unknown": "muted"}, default="")
+)
+# A warning level less likely than this is not mentioned beside a student.
+WORTH_MENTIONING = 0.05
+
+
+def forecast_page(
+    forecast: Forecast, forecasts: Table, students: Table, courses: Table, counts: Mapping[str, int], words: Words
+) -> dict[str, Any]:
+    scale, bands = forecast.transcript.scale, forecast.bands
+    cautions = [Message("forecast.roster_inferred")] if forecast.roster_source == "inferred" else []
+    cautions += [note for note in forecast.notes if note.code in ("forecast.fell_back", "forecast.past_term")]
+    course_columns = (
+        "course",
+        "course_name",
+        "students",
+        "expected_fails",
+        "expected_rate",
+        "usual_rate",
+        "last_rate",
+        "excess",
+    )
+    at_risk = replace(courses, name="courses_at_risk", frame=courses.frame.filter("at_risk"))
+    course_tones = {"expected_rate": pl.when("at_risk").then(pl.lit("high"))}
+    return {
+        "lead": Message("forecast.lead", **counts, pass_mark=scale.pass_mark, top=scale.high),
+        "cards": _cards(forecast, counts, words),
+        "cautions": cautions,
+        "students": _students(forecast.outlook, students, words),
+        "outlook_hint": forecast.outlook and Message("forecast.outlook_hint"),
+        "courses_at_risk": Listing(at_risk, course_columns, course_tones, links={"course": "forecasts"}),
+        "courses": Listing(courses, course_columns, course_tones, links={"course": "forecasts"}),
+        "forecasts": _forecasts(forecast, forecasts, words),
+        "forecasts_hint": Message("forecast.forecasts_hint", high=bands.high, medium=bands.medium),
+        "trust": forecast.backtest and trust_view(forecast.backtest, words),
+        "method": [
+            Message("forecast.method_pooled" if forecast.method == POOLED else "forecast.method_average"),
+            Message("forecast.method_reasons"),
+            *([_outlook_method(forecast.outlook, words)] if forecast.outlook else []),
+        ],
+    }
+
+
+def _cards(forecast: Forecast, counts: Mapping[str, int], words: Words) -> list[tuple[str, ...]]:
+    talk, at_risk = counts["students_to_talk_to"], counts["courses_at_risk"]
+    about_students = words("forecast.card_students_detail", count=forecast.students.height)
+    if counts["students_without_evidence"]:
+        about_students += " " + words("forecast.card_unknown", count=counts["students_without_evidence"])
+    worst = [title_of(course, forecast.transcript) for course in forecast.courses.filter("at_risk")["course"][:3]]
+    about_courses = words("forecast.card_courses_detail", courses=worst) if worst else words("forecast.no_courses")
+    trust = ("–", words("forecast.card_untested"), words("forecast.untested"))
+    if forecast.backtest:
+        first, everyone = forecast.backtest.listed_first
+        terms = [forecast.transcript.label(term) for term in forecast.backtest.terms]
+        trust = (
+            f"{first:.0%}",
+            words("forecast.card_trust"),
+            words("forecast.card_trust_detail", everyone=everyone, terms=terms),
+        )
+    return [
+        ("students", f"{talk:,}", words("forecast.card_students", count=talk), about_students, "high" if talk else ""),
+        (
+            "courses",
+            f"{at_risk:,}",
+            words("forecast.card_courses", count=at_risk),
+            about_courses,
+            "high" if at_risk else "",
+        ),
+        ("trust", *trust),
+    ]
+
+
+def _students(outlook: Outlook | None, table: Table, words: Words) -> Listing:
+    frame = table.frame.filter("talk").with_columns(
+        pl.col("watch", "reasons").str.replace_all(words.semicolon, "\n", literal=True),
+        rank=pl.int_range(1, pl.len() + 1),
+    )
+    sort_by = {}
+    if outlook:
+        chances = {level: pl.col(f"chance_{level}") for level in outlook.levels}
+        lines = [
+            pl.when(chance >= WORTH_MENTIONING).then(
+                words.sentence(
+                    "forecast.level_chance",
+                    {"level": pl.lit(words.value("level", level)), "chance": percent(chance.clip(0, 0.999))},
+                )
+            )
+            for level, chance in chances.items()
+        ]
+        frame = frame.with_columns(
+            outlook=pl.concat_str(lines, separator="\n", ignore_nulls=True),
+            gravity=pl.sum_horizontal(chances.values()).cast(pl.String),
+        )
+        sort_by = {"outlook": "gravity"}
+    columns = ("rank", "student", "name", "class", "expected_failed_credits", "watch", "reasons", "level", "outlook")
+    return Listing(
+        replace(table, frame=frame),
+        columns,
+        sort_by=sort_by,
+        filters=(*GROUPS, "level"),
+        links={"student": "forecasts"},
+        page_rows=10,
+    )
+
+
+def _forecasts(forecast: Forecast, table: Table, words: Words) -> Listing:
+    scale = forecast.transcript.scale
+    # A forecast of 59.7 must not read as a pass.
+    step = 10**-scale.decimals
+    below = pl.col("predicted") < scale.pass_mark
+    frame = table.frame.with_columns(
+        pl.col("reasons").str.replace_all(words.semicolon, "\n", literal=True),
+        predicted=pl.when(below)
+        .then(pl.col("predicted").clip(upper_bound=scale.pass_mark - step))
+        .otherwise("predicted"),
+        range=pl.format("{}–{}", figure(pl.col("low"), scale.decimals), figure(pl.col("high"), scale.decimals)),
+    )
+    low = pl.when(below & (pl.col("risk") != "unknown")).then(pl.lit("high")).otherwise(RISK_TONE)
+    columns = ("student", "name", "course", "course_name", "predicted", "range", "fail_probability", "risk", "reasons")
+    tones = {"predicted": low, "fail_probability": RISK_TONE, "risk": RISK_TONE}
+    return Listing(replace(table, frame=frame), columns, tones, {"range": "low"}, ("risk", *GROUPS))
+
+
+def _outlook_method(outlook: Outlook, words: Words) -> Message:
+    rules = [
+        words("standing.level_rule", level=words.value("level", name), rule=rule.words)
+        for name, rule in zip(outlook.levels, outlook.rulebook.conditions, strict=True)
+    ]
+    whose = "forecast.regulation_example" if outlook.rulebook.example else "forecast.regulation_own"
+    return Message(
+        "forecast.method_outlook",
+        cleared=outlook.cleared_by_resits,
+        whose=Message(whose),
+        rules=words.semicolon.join(rules),
+    )

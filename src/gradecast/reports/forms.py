@@ -1,0 +1,38 @@
+"""The forms that a report can be written in, chosen by a file's extension."""
+
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from gradecast.messages import InputError, Message
+from gradecast.reports.files import Writer
+from gradecast.reports.plain import write_csv, write_json
+from gradecast.reports.report import Report
+
+EXTENSIONS = (".html", ".xlsx", ".csv", ".json")
+
+
+def check_form(path: Path) -> None:
+    if path.suffix.lower() not in EXTENSIONS:
+        raise InputError(Message("output.unknown_form", file=str(path), kinds=EXTENSIONS))
+
+
+def writer(report: Report, path: Path) -> Writer:
+    check_form(path)
+    return partial(_write, report, path.suffix.lower())
+
+
+def _write(report: Report, extension: str, file: BinaryIO) -> None:
+    # Jinja and XlsxWriter are imported only by a run that needs them.
+    if extension == ".html":
+        from gradecast.reports.pages import render
+
+        file.write(render(report).encode())
+    elif extension == ".xlsx":
+        from gradecast.reports.workbook import write_workbook
+
+        write_workbook(report, file)
+    elif extension == ".json":
+        write_json(report, file)
+    else:
+        write_csv(report.tables[0].frame, file)
