@@ -139,7 +139,7 @@ class History:
 
     @cached_property
     def missed(self) -> NDArray[np.bool_]:
-        return (self.rows["status"] == "absent").to_numpy()
+        return self.rows["status"].eq_missing("absent").to_numpy()
 
     @cached_property
     def cleared_by(self) -> Floats:
