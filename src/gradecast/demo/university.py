@@ -15,8 +15,8 @@ YEAR = 2026
 PASS_MARK = 60
 SECTION_SIZE = 60
 DECLINING_SHARE, RETAKING_SHARE, ELECTIVE_SHARE = 0.06, 0.85, 0.7
-# One course is marked this much lower in its last two years.
-HARDER_BY = 10
+# One course is marked this much lower since last year.
+HARDER_BY = 17
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class _Campus:
         self.after = np.array([numbers.get(code, -1) for code in courses["after"]])
         self.subject = courses["code"].str.head(2).rank("dense").to_numpy().astype(np.intp)
         # Hard courses separate students more sharply than easy ones.
-        self.slope = np.clip(7.5 + 0.35 * (77 - self.courses["level"]), 2.5, 11)
+        self.slope = np.clip(8.3 + 0.3 * (77 - self.courses["level"]), 3, 11)
         self.teachers = rng.normal(0, 2.2, (courses.height, 3))
         self.drift = np.zeros(courses.height)
         self.ability = rng.normal(0, 0.8, count)
@@ -154,13 +154,13 @@ class _Campus:
         rng, course = self.rng, rows["course"].to_numpy()
         builds_on = rows.select("student", after=self.after[course])
         carried = builds_on.join(self.surprise, on=["student", "after"], how="left", maintain_order="left")
-        surprise = 0.3 * carried["surprise"].fill_null(0).to_numpy() + rng.normal(0, 0.95 * self.slope[course])
+        surprise = 0.3 * carried["surprise"].fill_null(0).to_numpy() + rng.normal(0, 1.1 * self.slope[course])
         # Now and then a student gives a course up, and the weaker they are the likelier that is.
         collapse = (rng.random(len(course)) < logistic(-1.4 * strength - 3.9)) * rng.uniform(10, 45, len(course))
         offering = (
             self.drift
             + rng.normal(0, 1.8, len(self.drift))
-            - HARDER_BY * self.courses["turns_hard"] * (time >= 2 * YEAR - 4)
+            - HARDER_BY * self.courses["turns_hard"] * (time >= 2 * YEAR - 2)
         )
         marks = (self.courses["level"] + 2 + offering)[course] + self.teachers.ravel()[rows["teacher"].to_numpy()]
         marks = (

@@ -68,7 +68,7 @@ def make_forecast(
     replay.prepare([*tested, term], progress)
     progress(Message("forecast.stage_reasons"), 0, 2)
     everyone = forecast_rows(replay, term, transcript.scale, settings.risk)
-    rows = everyone.filter(listed).select(COLUMNS)
+    rows = everyone.filter(listed)
     reasons = find_reasons(replay, term, everyone, transcript.scale)
     progress(Message("forecast.stage_reasons"), 1, 2)
     outlook = None if obstacles else look_ahead(replay, term, everyone, assessor)
@@ -91,10 +91,10 @@ def make_forecast(
         method,
         roster.source,
         settings.risk,
-        rows.sort(order),
+        rows.sort(order).select(COLUMNS),
         reasons.join(rows, on=["student", "course"], how="semi", maintain_order="left"),
         rank_students(rows),
-        rank_courses(rows, earlier),
+        rank_courses(rows, earlier, replay.inferred),
         outlook and replace(outlook, chances=outlook.chances.join(rows, on="student", how="semi")),
         backtest,
         tuple(notes),

@@ -22,7 +22,7 @@ RATE, DECAY, EPOCHS, FEWEST_STEPS = 0.007, 1.0, 4, 160
 SMALLEST_BATCH, LARGEST_BATCH = 256, 1024
 # Students with nothing on record teach less about the marks of those who have.
 UNKNOWN_WEIGHT = 0.3
-# With k regular terms to learn from, the correction is scaled by k² / (k² + this).
+# With k regular terms that could be forecast, the correction is scaled by k² / (k² + this).
 DOUBT = 2.5
 FURTHEST_SIGMAS = 4
 # Computed for the reasons and the baselines; the nets gain nothing from them.
@@ -105,7 +105,7 @@ def fit_pooled(history: History, first_term: int, inputs_by_term: Sequence[Input
     network = Network((len(names), HIDDEN_UNITS, 3), ("poslin", "purelin"))
     objective = Objective(network, scaling.apply(table), loss)
     weights = _train(objective, loss, Luck(history, rows, marked), seed)
-    regular = int((~history.short[first_term : first_term + len(terms)]).sum())
+    regular = int((~history.short[1 : first_term + len(terms)]).sum())
     return Pooled(network, weights, scaling, history.pass_mark, sigma, regular**2 / (regular**2 + DOUBT))
 
 

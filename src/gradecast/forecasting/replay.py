@@ -18,8 +18,8 @@ from gradecast.messages import Message, Progress
 
 # Results of students who already had marks: with fewer to learn from, the nets are no better than an average.
 FEWEST_TRAINING_ROWS = 300
-# Older terms still inform the inputs, but are not trained on, which bounds the work.
-MOST_TRAINING_TERMS = 24
+# Training takes the latest terms until it has enough rows for nets this small. Older ones still inform the inputs.
+FEWEST_TRAINING_TERMS, MOST_TRAINING_TERMS, ENOUGH_ROWS = 4, 24, 150_000
 
 
 class Replay:
@@ -98,7 +98,9 @@ class Replay:
         return sum(map(self._returning_results, self.testable(term))) >= FEWEST_TRAINING_ROWS
 
     def _first_training_term(self, term: int) -> int:
-        return max(1, term - MOST_TRAINING_TERMS)
+        edges = self.history.edges
+        enough = int(np.searchsorted(edges, edges[term] - ENOUGH_ROWS, side="right")) - 1
+        return max(1, term - MOST_TRAINING_TERMS, min(enough, term - FEWEST_TRAINING_TERMS))
 
     def _unknowable(self, term: int) -> tuple[str, ...]:
         if self.inferred and term == len(self.history.terms) - 1:

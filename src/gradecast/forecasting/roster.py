@@ -39,7 +39,7 @@ def choose_term(transcript: Transcript, term: str | None, given: pl.DataFrame | 
 
 def find_roster(transcript: Transcript, term: str, given: pl.DataFrame | None) -> Roster:
     """`given` is a roster's rows in the shape of marks; a null term is this one."""
-    everything = enrolments(transcript)
+    everything = enrolments(transcript).with_columns(likelihood=1.0)
     earlier, rows = everything.filter(pl.col("term") < term), everything.filter(term=term)
     source: Literal["given", "enrolled", "inferred"] = "enrolled"
     notes: tuple[Message, ...] = ()
@@ -57,6 +57,7 @@ def find_roster(transcript: Transcript, term: str, given: pl.DataFrame | None) -
     rows = rows.join(usual.select("course", usual="credits"), on="course", how="left").with_columns(
         *(pl.lit(None, earlier.schema[name]).alias(name) for name in ("grade", "failed", "cleared_in")),
         pl.coalesce("credits", "usual"),
+        pl.col("likelihood").fill_null(1),
         term=pl.lit(term),
     )
     return Roster(term, source, pl.concat([earlier, rows.drop("usual")]), notes)

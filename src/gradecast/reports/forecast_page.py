@@ -14,6 +14,7 @@ from gradecast.reports.backtest_report import trust_view
 from gradecast.reports.listing import Listing
 from gradecast.reports.names import title_of
 from gradecast.reports.report import Table
+from gradecast.reports.standing_report import level_tone
 from gradecast.reports.words import Words, figure, percent
 
 GROUPS = ("college", "programme", "cohort", "counsellor")
@@ -28,7 +29,8 @@ def forecast_page(
     forecast: Forecast, forecasts: Table, students: Table, courses: Table, counts: Mapping[str, int], words: Words
 ) -> dict[str, Any]:
     scale, bands = forecast.transcript.scale, forecast.bands
-    cautions = [Message("forecast.roster_inferred")] if forecast.roster_source == "inferred" else []
+    inferred = forecast.roster_source == "inferred"
+    cautions = [Message("forecast.roster_inferred")] if inferred else []
     cautions += [note for note in forecast.notes if note.code in ("forecast.fell_back", "forecast.past_term")]
     course_columns = (
         "course",
@@ -48,6 +50,7 @@ def forecast_page(
         "cautions": cautions,
         "students": _students(forecast.outlook, students, words),
         "outlook_hint": forecast.outlook and Message("forecast.outlook_hint"),
+        "courses_hint": Message("forecast.courses_hint_inferred" if inferred else "forecast.courses_hint"),
         "courses_at_risk": Listing(at_risk, course_columns, course_tones, links={"course": "forecasts"}),
         "courses": Listing(courses, course_columns, course_tones, links={"course": "forecasts"}),
         "forecasts": _forecasts(forecast, forecasts, words),
@@ -95,11 +98,15 @@ def _students(outlook: Outlook | None, table: Table, words: Words) -> Listing:
         pl.col("watch", "reasons").str.replace_all(words.semicolon, "\n", literal=True),
         rank=pl.int_range(1, pl.len() + 1),
     )
-    sort_by = {}
+    sort_by = {"at_stake": "expected_failed_credits"}
+    stake = {"failed": figure(pl.col("expected_failed_credits"), 1), "credits": figure(pl.col("credits"), 1)}
+    frame = frame.with_columns(at_stake=pl.coalesce(words.sentence("forecast.at_stake", stake), stake["failed"]))
     if outlook:
         chances = {level: pl.col(f"chance_{level}") for level in outlook.levels}
+        # Once a worse level is likelier than not, a milder one goes without saying.
+        worse = dict(zip(chances, [*list(chances.values())[1:], pl.lit(0)], strict=True))
         lines = [
-            pl.when(chance >= WORTH_MENTIONING).then(
+            pl.when(chance >= WORTH_MENTIONING, worse[level] < 0.5).then(
                 words.sentence(
                     "forecast.level_chance",
                     {"level": pl.lit(words.value("level", level)), "chance": percent(chance.clip(0, 0.999))},
@@ -111,11 +118,12 @@ def _students(outlook: Outlook | None, table: Table, words: Words) -> Listing:
             outlook=pl.concat_str(lines, separator="\n", ignore_nulls=True),
             gravity=pl.sum_horizontal(chances.values()).cast(pl.String),
         )
-        sort_by = {"outlook": "gravity"}
-    columns = ("rank", "student", "name", "class", "expected_failed_credits", "watch", "reasons", "level", "outlook")
+        sort_by["outlook"] = "gravity"
+    columns = ("rank", "student", "name", "class", "at_stake", "watch", "reasons", "level", "outlook")
     return Listing(
         replace(table, frame=frame),
         columns,
+        {"level": level_tone(outlook.levels)} if outlook else {},
         sort_by=sort_by,
         filters=(*GROUPS, "level"),
         links={"student": "forecasts"},

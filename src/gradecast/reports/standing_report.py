@@ -32,7 +32,6 @@ def standing_report(standing: Standing, words: Words) -> Report:
         lines = pl.col("rule", "owed").str.replace_all(words.semicolon, "\n", literal=True)
         who = ("student", "name", "class")
         warnings = replace(table, name="warnings", frame=warned.with_columns(lines))
-        tone = pl.when(pl.col("level") == rulebook.names[-1]).then(pl.lit("high")).otherwise(pl.lit("medium"))
         figures = ("credits_earned", "credits_failed", "courses_failed", "average", "gpa")
         levels = zip(rulebook.names, rulebook.conditions, strict=True)
         return {
@@ -52,7 +51,7 @@ def standing_report(standing: Standing, words: Words) -> Report:
                     Listing(
                         warnings,
                         (*who, "level", "rule", "owed", "gpa", "provisional"),
-                        {"level": tone},
+                        {"level": level_tone(rulebook.names)},
                         filters=FILTERS,
                     ),
                     words("standing.warnings_hint"),
@@ -84,6 +83,10 @@ def standing_report(standing: Standing, words: Words) -> Report:
         template="lists.html",
         page=page,
     )
+
+
+def level_tone(levels: tuple[str, ...]) -> pl.Expr:
+    return pl.when(pl.col("level") == levels[-1]).then(pl.lit("high")).otherwise(pl.lit("medium"))
 
 
 def _students(standing: Standing, words: Words) -> Table:
