@@ -35,10 +35,9 @@ def forecast(
     `course`, `cohort` and `college` narrow the lists; everyone's marks still teach the model.
     """
     context, term, seed = Context.of(options), term and read_term(term), check_seed(seed)
-    loaded, given = Loaded.of(grades, context), None
+    loaded, given = Loaded.of(grades, context).with_register(register), None
     if roster is not None:
         loaded, given = loaded.with_roster(roster)
-    loaded = loaded.with_register(register)
     transcript = loaded.transcript
     scope = Scope(course and transcript.find_course(course), cohort, college)
     with one_thread():

@@ -64,13 +64,15 @@ def rank_courses(forecasts: pl.DataFrame, earlier: pl.DataFrame, inferred: bool)
     size, usual, expected = pl.col("students"), pl.col("usual_rate"), pl.col("expected_rate")
     error = (expected * (1 - expected) * (1 / size + 1 / pl.col("earlier_students"))).sqrt()
     courses = courses.join(past, on="course", how="left").with_columns(excess=(size * (expected - usual)).round(2))
+    last_error = (usual * (1 - usual) / pl.col("last_size")).sqrt()
+    rose_lately = (pl.col("last_rate") > LEAST_FACTOR * usual) & (pl.col("last_rate") - usual > 2 * last_error)
     at_risk = (
         (pl.col("earlier_students") >= FEWEST_EARLIER_STUDENTS)
         & (pl.col("excess") >= LEAST_EXCESS)
         & (expected >= LEAST_FACTOR * usual)
         & (expected - usual >= LEAST_ERRORS * error)
         # Where little is known of the class, the rise must show in the course's own last results.
-        & ((pl.col("last_rate") > LEAST_FACTOR * usual) | ((pl.col("known_share") >= 0.5) & (not inferred)))
+        & (rose_lately | ((pl.col("known_share") >= 0.5) & (not inferred)))
         # Without its new entrants, a first-year course would seem to be all retakers.
         & ((size >= 0.5 * pl.col("last_size")) | (not inferred))
     )

@@ -20,7 +20,9 @@ def label_attempts(rows: pl.DataFrame, scale: Scale) -> pl.DataFrame:
     rows = rows.join(fails, on=["student", "course"], how="left", maintain_order="left")
     again = (pl.col("term") > pl.col("first_fail")).fill_null(False)
     inferred = pl.when(again).then(pl.lit("retake", ATTEMPT)).otherwise(pl.lit("first", ATTEMPT))
-    return rows.with_columns(unlabelled=pl.col("attempt").is_null(), attempt=pl.coalesce("attempt", inferred))
+    return rows.with_columns(
+        unlabelled=pl.col("attempt").is_null().all().over("block"), attempt=pl.coalesce("attempt", inferred)
+    )
 
 
 def merge_duplicates(rows: pl.DataFrame, policy: Duplicates, problems: Problems) -> pl.DataFrame:

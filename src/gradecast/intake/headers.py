@@ -56,14 +56,19 @@ def find_blocks(grid: Grid, recognise: Recognise) -> list[Block]:
     filled = grid.cells.head(SEARCH_ROWS * 20).filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
     head = filled.head(SEARCH_ROWS).rows() or [grid.cells.row(0)]
     rows = [row[1:] for row in head]
-    windows = [(top, _depth(rows[top:], recognise)) for top in range(len(rows))]
-    scores = [len(_roles(_columns(rows[top : top + depth]), recognise)) for top, depth in windows]
-    if max(scores):
+    widths = [sum(cell is not None for cell in row) for row in rows]
+    windows = []
+    for top, width in enumerate(widths):
+        depth = _depth(rows[top:], recognise) if width > 1 else 1
+        roles = len(_roles(_columns(rows[top : top + depth]), recognise))
+        # Under a row as full as itself, a word or two that we know is more likely data than a header.
+        if roles >= (3 if width <= max(widths[:top], default=0) else 1):
+            windows.append((roles, top, depth))
+    if windows:
         # A title can look like the upper row of a header; it then adds no role to the row below.
-        top, depth = max(zip(scores, windows, strict=True), key=lambda s: (s[0], -sum(s[1]), s[1][0]))[1]
+        _, top, depth = max(windows, key=lambda window: (window[0], -window[1] - window[2], window[1]))
     else:
-        counts = [sum(cell is not None for cell in row) for row in rows]
-        top, depth = next(i for i, count in enumerate(counts) if count >= 0.6 * max(counts)), 1
+        top, depth = next(top for top, width in enumerate(widths) if width >= 0.6 * max(widths)), 1
     return _cut(grid, head[top][0], head[top + depth - 1][0] - head[top][0] + 1, recognise)
 
 

@@ -7,6 +7,7 @@ sheet has a row per student and a column per course. Titles supply what the colu
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import polars as pl
 
@@ -22,7 +23,7 @@ from gradecast.records.transcript import COURSE_DETAILS, PROTECTED, STUDENT_DETA
 
 # In the order in which they claim a column.
 ROLES = (
-    *("student", "course", "term", "year", "repeat_term", "grade", "hundred_point_grade", "resit_grade"),
+    *("ignore", "student", "course", "term", "year", "repeat_term", "grade", "hundred_point_grade", "resit_grade"),
     *("retake_grade", "grade_point", "credits", "component", "status", "flag", "remark", "attempt"),
     *("course_type", "is_retake", "is_resit", "is_void", "is_valid", "is_minor", "section", "teacher"),
     *COURSE_DETAILS,
@@ -33,7 +34,6 @@ FROM_TITLES = ("student", "course", "course_name", "term", "credits", "teacher",
 # What a row says of its main mark, and not of a resit or retake in another of its columns.
 OF_MAIN_MARK = (
     "hundred_point_grade",
-    "grade_point",
     "status",
     "flag",
     "remark",
@@ -56,6 +56,8 @@ class Unfolded:
     sittings: pl.DataFrame
     skipped: pl.DataFrame
     problems: list[Message]
+    # The columns of a class sheet that were not taken for courses.
+    ignored: list[str]
 
 
 @dataclass(frozen=True)
@@ -66,16 +68,17 @@ class Unfolder:
     given: Mapping[str, str]
     roster: bool
 
-    def unfold(self, block: Block, assigned: dict[str, list[Column]]) -> Unfolded:
+    def unfold(self, block: Block, assigned: dict[str, list[Column]], titles: pl.Series) -> Unfolded:
+        """`titles` are the rows of notes in the grid's earlier blocks."""
         if "grade" not in assigned and "hundred_point_grade" in assigned:
             assigned["grade"] = assigned.pop("hundred_point_grade")
         course_key = next((role for role in ("course", "course_name") if role in assigned), "course")
         if "student" not in assigned and course_key not in assigned:
             lacking = [missing(block, role) for role in ("student", "course")]
-            raise (InputError if "grade" in assigned else NotMarksError)(*lacking)
+            raise (InputError if "grade" in assigned and len(assigned) > 2 else NotMarksError)(*lacking)
         rows = split_rows(block, assigned, ("student", course_key), self.vocabulary)
         notes = rows.skipped.filter(reason="note")[ROW]
-        records = self._with_titles(self._filled(rows.records, course_key), block, notes)
+        records = self._with_titles(self._filled(rows.records, course_key), block, pl.concat([titles, notes]))
 
         has_course = "course" in records.columns or "course_name" in records.columns
         courses = [] if has_course or self.roster else self._course_columns(block, assigned, records)
@@ -87,8 +90,10 @@ class Unfolder:
             sittings, problems = self._from_long_sheet(records, assigned), rivals(block, assigned)
         if not self.roster and "term" not in sittings.columns:
             problems.append(Message("intake.no_term", place=block.grid.place()))
+        read = {column.index for column in (*courses, *chain(*assigned.values()))}
+        ignored = [column.header for column in block.columns if courses and column.index not in read]
         unused = records.join(sittings, on=ROW, how="anti").select(ROW, reason=pl.lit("no_marks"))
-        return Unfolded(sittings, pl.concat([rows.skipped, unused]), problems + rows.problems)
+        return Unfolded(sittings, pl.concat([rows.skipped, unused]), problems + rows.problems, ignored)
 
     def _require(self, block: Block, records: pl.DataFrame, has_course: bool) -> None:
         has_marks = self.roster or bool({"grade", "status"} & set(records.columns))
@@ -119,7 +124,7 @@ class Unfolder:
         return records.with_columns(pl.lit(text).alias(role) for role, text in absent.items())
 
     def _from_long_sheet(self, records: pl.DataFrame, assigned: Mapping[str, list[Column]]) -> pl.DataFrame:
-        records = records.select(ROW, *(role for role in ROLES if role in records.columns))
+        records = records.select(ROW, *(role for role in ROLES[1:] if role in records.columns))
         keys = [role for role in ("student", "course", "course_name") if role in assigned]
         records = records.filter(pl.any_horizontal(pl.col(keys).is_not_null()))
 

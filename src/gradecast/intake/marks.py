@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from gradecast.intake.cells import parse_number
 from gradecast.intake.rows import JOINT
 from gradecast.intake.vocabulary import Vocabulary, plain
+from gradecast.records.scale import HUNDRED_POINT_PASS
 
 NUMBER = re.compile(r"(?<![a-z])-?\d+(?:[.,]\d+)*")
 BRACKETS = re.compile(r"[(\[【](.*?)[)\]】]")
@@ -106,7 +107,13 @@ class MarkReader:
 
     def _settle(self, mark: Mark, flags: list[str], remark: str) -> Mark:
         status = next((status for status in PRECEDENCE if status in flags), "graded")
-        has_result = bool(mark.number) or (mark.word is not None and mark.status in ("graded", "pass"))
+        # A zero, or the failing word that a system makes of one, only holds the place of a result.
+        meaning = self.vocabulary.grades.get(mark.word or "")
+        has_result = (
+            bool(mark.number)
+            or meaning == "pass"
+            or (isinstance(meaning, int | float) and meaning >= HUNDRED_POINT_PASS)
+        )
         if status == "deferred":
             # The mark of a deferred exam, once it is sat, stands in the cell or in the remark.
             later = self._cell(self.vocabulary.flags.without(remark).replace("成绩", ""))

@@ -9,8 +9,8 @@ import polars as pl
 from gradecast.intake.grid import Grid
 from gradecast.messages import InputError, Message
 
-# Different values shown for one kind of problem; the rest are counted.
-SHOWN = 8
+# Different values shown for one kind of problem, and problems in all; the rest are counted.
+SHOWN, SHOWN_IN_ALL = 8, 50
 
 
 @dataclass
@@ -46,4 +46,5 @@ class Problems:
 
     def raise_any(self) -> None:
         if self.found:
-            raise InputError(*self.found)
+            rest = len(self.found) - SHOWN_IN_ALL
+            raise InputError(*self.found[:SHOWN_IN_ALL], *[Message("intake.more_problems", count=rest)] * (rest > 0))

@@ -9,7 +9,7 @@ from gradecast.intake.vocabulary import Vocabulary, header_key
 from gradecast.messages import Message
 
 # Every column of these roles is read.
-MANY = ("status", "flag", "remark", "attempt", "course_type")
+MANY = ("ignore", "status", "flag", "remark", "attempt", "course_type")
 # A wrong choice between two columns of these roles would give wrong marks, so the user makes it.
 DECISIVE = ("student", "course", "term", "grade", "resit_grade", "retake_grade", "credits", "student_status")
 
@@ -88,7 +88,7 @@ def rivals(block: Block, assigned: Mapping[str, list[Column]]) -> list[Message]:
 
 def missing(block: Block, role: str) -> Message:
     return Message(
-        "intake.missing_column",
+        "intake.missing_student" if role == "student" else "intake.missing_column",
         place=block.grid.place(),
         what=Message(f"role.{role}"),
         role=role,

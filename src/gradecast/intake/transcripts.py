@@ -8,14 +8,13 @@ import polars as pl
 from gradecast.intake.cells import translate
 from gradecast.intake.duplicates import label_attempts, merge_duplicates
 from gradecast.intake.formats import Sources, read_grids
+from gradecast.intake.gathering import gather
 from gradecast.intake.grades import find_scale, settle_grades
 from gradecast.intake.grid import ROW
-from gradecast.intake.headers import find_blocks
-from gradecast.intake.layouts import ROLES, NotMarksError, Unfolder
+from gradecast.intake.layouts import Unfolder
 from gradecast.intake.ledger import Ledger
 from gradecast.intake.problems import Problems
 from gradecast.intake.recoded import apply_merges, propose_merges
-from gradecast.intake.roles import MANY, RoleFinder
 from gradecast.intake.sittings import SittingReader
 from gradecast.intake.vocabulary import Vocabulary, header_key
 from gradecast.messages import InputError, Message
@@ -53,13 +52,14 @@ def read_transcript(
     """
     vocabulary, problems = Vocabulary(settings.words), Problems()
     unfolder = Unfolder(vocabulary, given or {}, roster=roster_for is not None)
-    rows, skipped, columns, notes = _gather(sources, settings, unfolder, problems)
-    rows, components = _keep_totals(rows, vocabulary, problems)
+    gathered = gather(read_grids(sources, settings.encoding), settings.columns, unfolder, problems)
+    rows, components = _keep_totals(gathered.sittings, vocabulary, problems)
 
     reader = SittingReader(vocabulary, problems)
     rows = reader.terms(reader.results(reader.identities(rows)))
     dated = [index for index, (_, roles) in enumerate(problems.blocks) if "term" in roles]
-    blank = rows.filter(pl.col("label").is_null(), pl.col("block").is_in(dated))
+    expected = pl.col("block").is_in(dated) | pl.col("label").is_not_null().any().over("block")
+    blank = rows.filter(pl.col("label").is_null(), expected) if rows["label"].null_count() else rows.clear()
     problems.cells(blank, "term", "intake.blank_key", what=Message("role.term"))
     if roster_for:
         rows = reader.spelt_as(rows, roster_for)
@@ -76,48 +76,8 @@ def read_transcript(
     problems.raise_any()
 
     transcript = _assemble(rows, scale, settings)
-    ledger = Ledger.of([grid for grid, _ in problems.blocks], rows, pl.concat([skipped, components]))
-    return Reading(transcript, ledger, columns, (*notes, *propose_merges(transcript)))
-
-
-def _gather(
-    sources: Sources, settings: Settings, unfolder: Unfolder, problems: Problems
-) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame, list[Message]]:
-    """The sittings of all blocks as text, the rows that hold none, the columns' roles, and notes."""
-    finder = RoleFinder(ROLES, unfolder.vocabulary, settings.columns)
-    blocks = [b for grid in read_grids(sources, settings.encoding) for b in find_blocks(grid, finder.recognise)]
-    sittings, skipped, columns, passed_over = [], [], [], []
-    for number, block in enumerate(blocks):
-        assigned, in_block = finder.assign(block), pl.lit(number, pl.UInt32).alias("block")
-        problems.blocks.append((block.grid, {role: found[0].index for role, found in assigned.items()}))
-        try:
-            unfolded = unfolder.unfold(block, assigned)
-        except NotMarksError as error:
-            passed_over.append((block, error))
-            skipped.append(block.cells.select(ROW, reason=pl.lit("other_sheet")).with_columns(in_block))
-        except InputError as error:
-            problems.add(*error.problems)
-        else:
-            problems.add(*unfolded.problems)
-            sittings.append(unfolded.sittings.with_columns(in_block))
-            skipped.append(unfolded.skipped.with_columns(in_block))
-            columns += [
-                (block.grid.file, block.grid.sheet, column.header, role)
-                for role, found in assigned.items()
-                for column in (found if role in MANY else found[:1])
-            ]
-    if not unfolder.roster:
-        problems.add(*finder.unused_choices(blocks[0]))
-    if not any(part.height for part in sittings):
-        unread = [problem for _, error in passed_over for problem in error.problems]
-        raise InputError(*[*problems.found, *unread] or [Message("intake.no_records", place=blocks[0].grid.place())])
-    rows = pl.concat(sittings, how="diagonal", rechunk=True)
-    # One column of nulls serves every role that no file has.
-    nothing = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
-    rows = rows.with_columns(nothing.alias(role) for role in ROLES if role not in rows.columns)
-    roles = pl.DataFrame(columns, dict.fromkeys(("file", "sheet", "header", "role"), pl.String), orient="row")
-    notes = [Message("intake.passed_over", place=block.grid.place()) for block, _ in passed_over]
-    return rows, pl.concat(skipped), roles.unique(maintain_order=True), notes
+    ledger = Ledger.of([grid for grid, _ in problems.blocks], rows, pl.concat([gathered.skipped, components]))
+    return Reading(transcript, ledger, gathered.columns, (*gathered.notes, *propose_merges(transcript)))
 
 
 def _keep_totals(rows: pl.DataFrame, vocabulary: Vocabulary, problems: Problems) -> tuple[pl.DataFrame, pl.DataFrame]:

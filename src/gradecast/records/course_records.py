@@ -23,8 +23,9 @@ def course_records(marks: pl.DataFrame, scale: Scale, settings: Settings) -> pl.
     sittings = sittings.with_columns(
         passed=~failed(scale).fill_null(False),
         mark=pl.when(missed).then(scale.low).otherwise("grade"),
-        grade_point=pl.when(~missed).then("grade_point"),
     )
+    # A row with a resit column has one grade point, which belongs to whichever sitting it fits.
+    sittings = sittings.with_columns(pl.when((pl.col("grade_point") > 0) == pl.col("passed")).then("grade_point"))
     recurring = pl.col("course").is_in(recurring_courses(sittings).implode())
     takings = (pl.col("attempt") == "first").cum_sum().over("student", "course")
     sittings = sittings.with_columns(taking=pl.when(recurring).then(takings).otherwise(0))

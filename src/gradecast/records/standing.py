@@ -69,6 +69,10 @@ def work_out_standing(
     rules, owed = _explain(assessor, tally, severity, owed)
     away = transcript.students.filter(~pl.col("present")).join(marks, on="student", how="semi").height
     notes = [Message("standing.away", count=away)] if away else []
+    named = {code for swap in settings.substitutions for code in (swap.course, swap.by)}
+    named |= {student for swap in settings.substitutions for student in swap.students}
+    if strangers := sorted(named - {*transcript.courses["course"], *transcript.students["student"]}):
+        notes.append(Message("standing.idle_substitution", names=strangers[:10]))
     return Standing(
         transcript,
         term,

@@ -37,7 +37,7 @@ _EXCEL_MONTH = re.compile(r"(jan|feb|mar)-(\d\d)")
 _IN_TEXT = re.compile(
     r"(?<!\d)(?:19|20)\d\d(?: ?[-~至] ?(?:19|20)\d\d)?[ 学年度]*"
     r"(?:第? ?[1-4一二三四上下] ?学期"
-    r"|[-_][1-4](?![\d班月]|-\d\d)|[秋春夏]季?(?:学期)?|(?:fall|autumn|spring|summer))"
+    r"|[-_][1-4](?![\d班月]|-\d)|[秋春夏]季?(?:学期)?|(?:fall|autumn|spring|summer))"
     r"|(?:fall|autumn|spring|summer) (?:19|20)\d\d"
 )
 

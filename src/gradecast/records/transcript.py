@@ -118,14 +118,18 @@ class Transcript:
 
     def knowing(self, other: "Transcript") -> "Transcript":
         """With the students, courses and term labels of `other` too. Details given here come first."""
-        students = other.students.update(self.students, on="student", how="full").sort("student")
-        courses = other.courses.update(self.courses, on="course", how="full").sort("course")
+        students = _overlaid(other.students, self.students, "student")
+        courses = _overlaid(other.courses, self.courses, "course")
         return replace(self, students=students, courses=courses, term_labels={**other.term_labels, **self.term_labels})
 
     def with_register(self, register: pl.DataFrame) -> "Transcript":
         """The register's details take the place of the transcript's own."""
-        own = pl.concat([self.students, register.clear()], how="diagonal")
-        return replace(self, students=own.update(register, on="student", how="full").sort("student"))
+        return replace(self, students=_overlaid(self.students, register, "student"))
+
+
+def _overlaid(under: pl.DataFrame, over: pl.DataFrame, key: str) -> pl.DataFrame:
+    """The rows and columns of both tables, with the values of `over` wherever it has any."""
+    return pl.concat([under, over.clear()], how="diagonal").update(over, on=key, how="full").sort(key)
 
 
 def _bare(text: pl.Expr) -> pl.Expr:

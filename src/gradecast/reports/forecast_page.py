@@ -51,6 +51,7 @@ def forecast_page(
         "students": _students(forecast.outlook, students, words),
         "outlook_hint": forecast.outlook and Message("forecast.outlook_hint"),
         "courses_hint": Message("forecast.courses_hint_inferred" if inferred else "forecast.courses_hint"),
+        "no_courses": _no_courses(forecast),
         "courses_at_risk": Listing(at_risk, course_columns, course_tones, links={"course": "forecasts"}),
         "courses": Listing(courses, course_columns, course_tones, links={"course": "forecasts"}),
         "forecasts": _forecasts(forecast, forecasts, words),
@@ -64,13 +65,17 @@ def forecast_page(
     }
 
 
+def _no_courses(forecast: Forecast) -> Message:
+    return Message("forecast.no_courses_inferred" if forecast.roster_source == "inferred" else "forecast.no_courses")
+
+
 def _cards(forecast: Forecast, counts: Mapping[str, int], words: Words) -> list[tuple[str, ...]]:
     talk, at_risk = counts["students_to_talk_to"], counts["courses_at_risk"]
     about_students = words("forecast.card_students_detail", count=forecast.students.height)
     if counts["students_without_evidence"]:
         about_students += " " + words("forecast.card_unknown", count=counts["students_without_evidence"])
     worst = [title_of(course, forecast.transcript) for course in forecast.courses.filter("at_risk")["course"][:3]]
-    about_courses = words("forecast.card_courses_detail", courses=worst) if worst else words("forecast.no_courses")
+    about_courses = words("forecast.card_courses_detail", courses=worst) if worst else words(_no_courses(forecast))
     trust = ("–", words("forecast.card_untested"), words("forecast.untested"))
     if forecast.backtest:
         first, everyone = forecast.backtest.listed_first

@@ -48,7 +48,7 @@ def reading_report(reading: Reading, words: Words) -> Report:
         ],
         notes=reading.notes,
         summary={"rows_read": ledger.entries.height, **ledger.counts, **counts, "terms": transcript.terms},
-        tables=[tidy, account, roles],
+        tables=[tidy, account],
         template="lists.html",
         page=page,
     )

@@ -1,6 +1,7 @@
 """XLSX, XLS and ODS."""
 
 import io
+import struct
 import zipfile
 import zlib
 
@@ -15,13 +16,24 @@ from gradecast.messages import InputError, Message
 
 # Office wraps a password-protected XLSX in an OLE file with a stream of this name.
 ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
-DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, KeyError, EOFError)
+DAMAGE = (
+    fastexcel.FastExcelError,
+    ValueError,
+    NotImplementedError,
+    zipfile.BadZipFile,
+    zlib.error,
+    etree.XMLSyntaxError,
+    KeyError,
+    EOFError,
+)
 
 
 def read_workbook(file: str, data: bytes, packed: bool) -> list[Grid]:
     protected = InputError(Message("intake.password", file=file))
     if not packed and ENCRYPTED in data:
         raise protected
+    if not packed and _is_cut_short(data):
+        raise InputError(Message("intake.damaged", file=file))
     try:
         shown = Package(file, zipfile.ZipFile(io.BytesIO(data))).inspect() if packed else {}
         book = fastexcel.read_excel(data)
@@ -31,10 +43,25 @@ def read_workbook(file: str, data: bytes, packed: bool) -> list[Grid]:
             for name in names
             if (cells := _cells(file, book, name, shown.get(name, {}))).height
         ]
+    except InputError:
+        raise
     except DAMAGE as error:
         if "password" in str(error).lower():
             raise protected from None
         raise InputError(Message("intake.damaged", file=file)) from None
+
+
+def _is_cut_short(data: bytes) -> bool:
+    """Whether an OLE file lacks sectors that its own table lists. The loader would panic, or read only a part."""
+    if len(data) < 1024:
+        return True
+    size, (tables,) = 1 << data[30], struct.unpack_from("<I", data, 44)
+    present, listed = -(-len(data) // size) - 1, (tables - 1) * (size // 4)
+    places = struct.unpack_from(f"<{min(tables, 109)}I", data, 76)
+    if 0 < tables <= len(places):
+        last = data[(places[-1] + 1) * size :][:size]
+        listed += -(-len(last.rstrip(b"\xff")) // 4) if len(last) == size else size
+    return max(places, default=present) >= present or listed > present
 
 
 def _is_named(sheet: str) -> bool:
