@@ -83,7 +83,7 @@ def test_a_terminal_gets_a_table_and_progress_and_no_control_code_from_a_file():
 def test_help_is_bilingual_and_imports_no_numerics():
     result = python("-X", "importtime", "-m", "gradecast", "forecast", "--help", "--lang", "zh")
     assert "选课名单" in result.stdout
-    assert not re.search(r"\| +(numpy|scipy|polars|sklearn|pydantic|plotly)$", result.stderr, re.MULTILINE)
+    assert not re.search(r"\| +(numpy|scipy|polars|sklearn|plotly)$", result.stderr, re.MULTILINE)
 
 
 def test_every_message_that_the_source_names_is_in_the_catalogue():

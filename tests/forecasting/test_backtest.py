@@ -74,7 +74,7 @@ def test_fails_that_go_together_make_a_severe_level_likelier_for_a_clean_record(
 @pytest.mark.parametrize("regulation", ["failed-courses", "year-share", "plan-shortfall"])
 def test_the_chances_follow_any_regulation(school, regulation, tmp_path):
     (tmp_path / "gradecast.toml").write_text("[plan]\ndefault = [23, 48, 75, 95, 110, 130, 145, 150]")
-    levels = gradecast.backtest(school.grades, terms="2024-2", regulation=regulation).tables["levels"]
+    levels = gradecast.backtest(school.grades, terms="2024-1,2024-2,2025-1", regulation=regulation).tables["levels"]
     assert levels["expected"][0] == pytest.approx(levels["reached"][0], rel=0.35, abs=5)
 
 

@@ -18,16 +18,6 @@ def test_every_enrolment_of_a_present_student_gets_a_sound_forecast(school, scho
     wanted = roster.join(active, on="Student ID").select("Student ID", "Course code")
     assert sorted(rows.select("student", "course").rows()) == sorted(wanted.rows())
     assert " ".join(rows.columns[:9]) == "student course term predicted low high fail_probability risk reasons"
-        "student",
-        "course",
-        "term",
-        "predicted",
-        "low",
-        "high",
-        "fail_probability",
-        "risk",
-        "reasons",
-    ]
     marked = rows.drop_nulls("predicted")
     assert marked.filter(
         pl.col("low") >= 0, pl.col("predicted").is_between("low", "high"), pl.col("high") <= 100

@@ -50,9 +50,11 @@ def _choose(votes: pl.DataFrame, earlier: pl.DataFrame, took: pl.DataFrame, then
     # A course that runs term after term under one code is taken again by those who passed it.
     recurring = _share_among(took, done.filter(pl.col("term") < then)).filter(pl.col("share") > 0.5)
     new = votes.join(done.join(recurring, on="course", how="anti"), on=KEY, how="anti")
-    # Who has already passed most of what their neighbours took next is further on than any of them.
+    # The oldest students have no predecessors: most of what their neighbours took next is behind them.
+    oldest = earlier.filter(pl.col("time") == pl.col("time").min())["student"]
     expected = votes.group_by("student").agg(expected=pl.col("share").sum())
-    new = new.join(expected, on="student").filter(pl.col("share").sum().over("student") >= 0.4 * pl.col("expected"))
+    behind_them = pl.col("share").sum().over("student") < 0.4 * pl.col("expected")
+    new = new.join(expected, on="student").filter(~(behind_them & pl.col("student").is_in(oldest.implode())))
     retaken = _share_among(_debts(before).join(took, on="student", how="semi"), took)
     going_on = votes.select("student", "continuing").unique()
     debts = _debts(earlier).join(retaken, on="course").join(going_on, on="student")
