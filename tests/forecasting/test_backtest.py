@@ -42,6 +42,13 @@ def test_the_simulated_school_is_no_easier_than_a_real_one(backtest):
     assert scores["auc"] < 0.89
 
 
+def test_the_talk_list_is_scored_as_it_would_have_been_made(backtest, marks):
+    rows = backtest.details.rows.filter(term="2025-2")
+    listed = gradecast.forecast(marks, term="2025-2").tables["students"].filter("talk")["student"]
+    right = listed.is_in(rows.filter("failed")["student"].implode()).mean()
+    assert gradecast.backtest(marks, terms="2025-2").details.talk_list["right"] == pytest.approx(right, abs=0.02)
+
+
 def test_miss_rates_by_group(backtest, school):
     women = pl.read_csv(school.register, infer_schema=False).filter(Sex="Female")["Student ID"]
     fails = backtest.details.rows.filter("failed", pl.col("student").is_in(women.implode()))
@@ -75,7 +82,7 @@ def test_fails_that_go_together_make_a_severe_level_likelier_for_a_clean_record(
 def test_the_chances_follow_any_regulation(school, regulation, tmp_path):
     (tmp_path / "gradecast.toml").write_text("[plan]\ndefault = [23, 48, 75, 95, 110, 130, 145, 150]")
     levels = gradecast.backtest(school.grades, terms="2024-1,2024-2,2025-1", regulation=regulation).tables["levels"]
-    assert levels["expected"][0] == pytest.approx(levels["reached"][0], rel=0.35, abs=5)
+    assert levels["brier"][0] < 0.75 * levels["brier_unchanged"][0]
 
 
 def test_a_term_that_cannot_be_replayed(school):

@@ -50,7 +50,7 @@ def test_students_are_ranked_by_expected_failed_credits(school_forecast):
 def test_the_course_that_turned_hard_is_at_risk_and_few_others_are(school_forecast):
     at_risk = school_forecast.tables["courses"].filter("at_risk")["course"].to_list()
     assert at_risk[0] == "MA201"
-    assert len(at_risk) <= 2
+    assert len(at_risk) <= 0.06 * school_forecast.summary["courses"]
 
 
 def test_a_scope_narrows_the_lists_and_moves_no_forecast(school, school_forecast):

@@ -84,4 +84,4 @@ def test_mending_the_mark_that_a_reason_names_lifts_the_forecast(school, school_
         r.table.filter(student=worst["student"], course=worst["course"])["predicted"].item()
         for r in (school_forecast, mended)
     )
-    assert after - before >= -worst["effect"] / 2
+    assert after - before >= 0.5

@@ -208,3 +208,28 @@ def test_a_recoded_course_is_proposed_and_merged_only_when_confirmed():
     ]
     text_file('[courses.merge]\nOLD = "NEW"', "gradecast.toml")
     assert tidy(path, "course", "attempt")[::3] == [("NEW", "first"), ("NEW", "retake")]
+
+
+def test_zeros_that_fill_the_resit_column_are_not_resits():
+    text = "学号,课程,学期,成绩,补考成绩\n1,A,2023-1,80,0\n2,A,2023-1,75,0\n3,A,2023-1,50,62"
+    assert tidy(text, "attempt") == [("first",)] * 3 + [("resit",)]
+
+
+def test_a_retake_column_that_only_says_yes():
+    assert tidy("学号,课程,学期,成绩,重修重考,考试类型\n1,A,2023-1,80,是,考试\n2,A,2023-1,80,否,考试", "attempt") == [
+        ("retake",),
+        ("first",),
+    ]
+
+
+def test_a_transcripts_own_cohort_and_student_status():
+    rows = "".join(
+        f'{n},A,2023-1,80,2,"{cohort}",在籍\n' for n, cohort in enumerate(["2023级", "23级", "2,023", "2023.0"])
+    )
+    path = text_file("学号,课程,学期,成绩,学分,年级,学籍状态\n" + rows + "9,A,2023-1,80,2,2023,休学")
+    assert gradecast.standing(path, cohort="2023").table["student"].to_list() == ["0", "1", "2", "3"]
+
+
+def test_an_export_without_a_single_fail_is_pointed_out():
+    path = text_file("student,course,term,grade\n" + "".join(f"{n},A,2023-1,80\n" for n in range(200)))
+    assert "leave the fails out" in gradecast.clean(path).notes[0]

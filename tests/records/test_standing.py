@@ -173,6 +173,12 @@ def test_a_student_who_dropped_out_is_off_the_list_until_the_register_says_other
     assert standing(rows, register=text_file("student,status\n1,复学", "r.csv"))["1"]["level"] == "red"
 
 
+def test_without_a_register_a_student_with_no_marks_in_the_last_year_is_gone():
+    rows = owing(1, 30, term="2022-2") + owing(2, 30, term="2023-1") + owing(3, 0, term="2023-2")
+    assert set(standing(rows)) == {"2", "3"}
+    assert set(standing(rows, register=text_file("student\n1", "r.csv"))) == {"1", "2", "3"}
+
+
 def test_standing_at_an_earlier_term_ignores_later_ones():
     rows = [(1, "A", "2023-1", 40, 12, "", ""), (1, "A", "2024-1", 80, 12, "", "")]
     assert (standing(rows, term="2023秋")["1"]["level"], standing(rows)["1"]["level"]) == ("yellow", None)
@@ -181,3 +187,9 @@ def test_standing_at_an_earlier_term_ignores_later_ones():
 def test_missing_credits_or_course_types_are_asked_for():
     assert "default_credits" in refusal("student,course,term,grade\n1,A,2023-1,80", gradecast.standing)
     assert "course_type" in refusal(HEADER + "1,A,2023-1,80,2,,", gradecast.standing, regulation="required-credits")
+
+
+def test_a_deferred_exam_sat_with_the_resits_is_not_capped():
+    rows = [(1, "A", "2023-1", "缓考", 2, "first", ""), (1, "A", "2023-1", 85, 2, "resit", "")]
+    row = standing(rows, '[marks]\nrepeats = "capped"')["1"]
+    assert (row["average"], row["provisional"]) == (85, False)

@@ -36,6 +36,7 @@ def visit(browser):
     def open_report(result):
         result.save("report.html")
         page.goto(Path("report.html").resolve().as_uri())
+        page.evaluate("document.querySelector('.chart')?.scrollIntoView()")
         page.wait_for_selector("body[data-charts=ready]")
         return page
 

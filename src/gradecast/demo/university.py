@@ -13,7 +13,7 @@ from gradecast.nets.transfers import logistic
 # The academic year whose first term is to be forecast.
 YEAR = 2026
 PASS_MARK = 60
-SECTION_SIZE = 60
+SECTION_SIZE, MOST_RETAKES = 60, 2
 DECLINING_SHARE, RETAKING_SHARE, ELECTIVE_SHARE = 0.06, 0.85, 0.7
 # One course is marked this much lower since last year.
 HARDER_BY = 17
@@ -132,6 +132,8 @@ class _Campus:
         planned = planned[~self.courses["elective"][planned[:, 1]] | (self.rng.random(len(planned)) < ELECTIVE_SHARE)]
         offered = (self.courses["stage"][self.debts[:, 1]] % 2 == time % 2) & present[self.debts[:, 0]]
         retaken = offered & (self.rng.random(len(offered)) < RETAKING_SHARE)
+        wishes = pl.DataFrame({"student": self.debts[:, 0], "wish": retaken})
+        retaken &= wishes.select(pl.col("wish").cum_sum().over("student")).to_series().to_numpy() <= MOST_RETAKES
         pairs = np.vstack([planned, self.debts[retaken]])
         self.debts = self.debts[~retaken]
         attempts = np.where(np.arange(len(pairs)) < len(planned), "first", "retake")

@@ -29,14 +29,13 @@ class Backtest:
     """`scores` has a row per term and method, then one per method for all terms together.
 
     `rows` has each scored forecast of the pooled method with its `actual` mark and whether it `failed`.
-    `listed_first` is the share who failed something: of the tenth of students ranked first, and of all.
     """
 
     transcript: Transcript
     terms: tuple[str, ...]
     scores: pl.DataFrame
     rows: pl.DataFrame
-    listed_first: tuple[float, float]
+    talk_list: dict[str, float | None]
     calibration: pl.DataFrame
     bands: pl.DataFrame
     groups: pl.DataFrame
@@ -86,7 +85,7 @@ def score_terms(
         tuple(by_term["term"].unique(maintain_order=True)),
         pl.concat([by_term, overall]),
         rows,
-        scores.students_listed_first(rows),
+        scores.talk_list(rows),
         scores.by_tenth(rows),
         scores.by_band(rows),
         scores.by_group(rows, transcript.students, (*PROTECTED, "college", "cohort")),
@@ -101,18 +100,7 @@ def _scored(replay: Replay, term: int, method: str, transcript: Transcript, sett
     results = np.bincount(earlier, minlength=history.students)[history.student[history.rows_of(term)]]
     rows = forecast_rows(replay, term, transcript.scale, settings.risk, method)
     return rows.select(
-        *(
-            "student",
-            "course",
-            "term",
-            "predicted",
-            "low",
-            "high",
-            "fail_probability",
-            "risk",
-            "failed",
-            "credits",
-        ),
+        *("student", "course", "term", "predicted", "low", "high", "fail_probability", "risk", "failed"),
         actual="grade",
         method=pl.lit(method),
         record=inputs["plain_student"],

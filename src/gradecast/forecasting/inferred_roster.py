@@ -35,7 +35,10 @@ def infer_roster(transcript: Transcript, earlier: pl.DataFrame, term: str) -> tu
     # Without a register, a student with no marks in the last year counts as gone.
     active = pl.col("student").is_in(earlier.filter(pl.col("term") >= then)["student"].implode())
     current = transcript.students.filter(pl.col("present").fill_null(active))
-    rows = _choose(_votes(transcript, current, earlier, took, term), earlier, took, then) if took.height else took
+    present = current.filter("present")["student"]
+    rows = (
+        _choose(_votes(transcript, current, earlier, took, term), earlier, took, then, present) if took.height else took
+    )
     if rows.is_empty():
         code = "one_term" if len(times) == 1 else "cannot_infer"
         raise InputError(Message(f"forecast.{code}", term=transcript.label(term), needed=transcript.label(then)))
@@ -43,7 +46,9 @@ def infer_roster(transcript: Transcript, earlier: pl.DataFrame, term: str) -> tu
     return rows, (Message("forecast.unplaced", count=unplaced),) if unplaced else ()
 
 
-def _choose(votes: pl.DataFrame, earlier: pl.DataFrame, took: pl.DataFrame, then: str) -> pl.DataFrame:
+def _choose(
+    votes: pl.DataFrame, earlier: pl.DataFrame, took: pl.DataFrame, then: str, present: pl.Series
+) -> pl.DataFrame:
     """Leave out what a student has passed, add the debts that are usually retaken, and keep the load real."""
     before = earlier.filter(pl.col("term") < then)
     done = earlier.filter(~pl.col("failed") | pl.col("cleared_in").is_not_null())
@@ -51,7 +56,10 @@ def _choose(votes: pl.DataFrame, earlier: pl.DataFrame, took: pl.DataFrame, then
     recurring = _share_among(took, done.filter(pl.col("term") < then)).filter(pl.col("share") > 0.5)
     new = votes.join(done.join(recurring, on="course", how="anti"), on=KEY, how="anti")
     # The oldest students have no predecessors: most of what their neighbours took next is behind them.
-    oldest = earlier.filter(pl.col("time") == pl.col("time").min())["student"]
+    # Unless the register says that they are still here, they are taken to have finished.
+    oldest = earlier.filter(pl.col("time") == pl.col("time").min(), ~pl.col("student").is_in(present.implode()))[
+        "student"
+    ]
     expected = votes.group_by("student").agg(expected=pl.col("share").sum())
     behind_them = pl.col("share").sum().over("student") < 0.4 * pl.col("expected")
     new = new.join(expected, on="student").filter(~(behind_them & pl.col("student").is_in(oldest.implode())))

@@ -3,8 +3,8 @@
 import polars as pl
 
 CHANCE = pl.col("fail_probability")
-# Where credits are not stated, each course counts as one.
-CREDITS_AT_RISK = (CHANCE * pl.col("credits").fill_null(1)).sum()
+# Over one student's forecasts: a course at high risk, or one fail or more expected in all.
+TALK = (pl.col("risk") == "high").any() | (CHANCE.sum().round(2) >= 1)
 
 # A course is at risk if its expected fails pass those at its own past rate by this many students, by this
 # factor, and by this many standard errors of the two rates.
@@ -13,22 +13,20 @@ FEWEST_EARLIER_STUDENTS = 20
 
 
 def rank_students(forecasts: pl.DataFrame) -> pl.DataFrame:
-    """Everyone with a record, by expected failed credits.
-
-    `talk` marks those with a course at high risk, or who are expected to fail one course or more.
-    """
+    """Everyone with a record, by expected failed credits. `talk` marks those to talk to."""
     students = (
         forecasts.filter(pl.col("risk") != "unknown")
         .group_by("student")
         .agg(
-            expected_failed_credits=CREDITS_AT_RISK.round(2),
+            # Where credits are not stated, each course counts as one.
+            expected_failed_credits=(CHANCE * pl.col("credits").fill_null(1)).sum().round(2),
             expected_fails=CHANCE.sum().round(2),
             courses=pl.len(),
             credits=pl.when(pl.col("credits").count() > 0).then(pl.col("credits").sum().round(2)),
             high_risk_courses=(pl.col("risk") == "high").sum(),
+            talk=TALK,
         )
     )
-    students = students.with_columns(talk=(pl.col("high_risk_courses") > 0) | (pl.col("expected_fails") >= 1))
     order = ("expected_failed_credits", "expected_fails", pl.col("student").str.to_uppercase())
     return students.sort(order, descending=[True, True, False])
 

@@ -14,6 +14,7 @@ from scipy.special import ndtri
 from gradecast.forecasting.averages import Codes, total
 from gradecast.forecasting.baselines import MEAN_ERROR_PER_SIGMA
 from gradecast.forecasting.calibration import USUAL_REACH
+from gradecast.forecasting.clearing import Clearing
 from gradecast.forecasting.replay import Replay
 from gradecast.nets.arrays import Floats, blocks
 from gradecast.records.assessor import Assessor
@@ -50,10 +51,15 @@ def look_ahead(replay: Replay, term: int, rows: pl.DataFrame, assessor: Assessor
     name, history, transcript = replay.history.terms[term], replay.history, assessor.transcript
     known = _known_before(transcript, name)
     records, last = assessor.records(known), history.terms[term - 1]
-    cleared = _cleared_by_resits(replay, term)
+    clearing, scale = Clearing.before(history, term), transcript.scale
     pending = awaiting_resit(known, records.filter(~pl.col("passed")), last, assessor.settings)
     rows = rows.filter(pl.col("risk") != "unknown", pl.col("status").ne_missing("withdrawn"))
-    open_ = _open_courses(rows, records, pending, cleared, cleared if resits else 0)
+    failing = rows["fail_probability"].to_numpy()
+    rows = rows.with_columns(chance=clearing.stays_after_forecast(failing) if resits else failing)
+    pending = pending.with_columns(
+        chance=clearing.stays_after_mark((pending["mark"].to_numpy() - scale.low) / scale.span)
+    )
+    open_ = _open_courses(rows, records, pending)
     closed = records.join(open_, on=KEY, how="anti")
     settled = assessor.tally(closed, name, assessor.warnings(name, known))
     correlation = _correlation(replay, term)
@@ -64,7 +70,7 @@ def look_ahead(replay: Replay, term: int, rows: pl.DataFrame, assessor: Assessor
         pl.Series("level", [None, *assessor.rulebook.names], pl.String).gather(now),
         *(pl.Series(f"chance_{number}", share) for number, share in enumerate(shares, 1)),
     )
-    return Outlook(assessor.rulebook, chances.join(rows, on="student", how="semi"), correlation, cleared)
+    return Outlook(assessor.rulebook, chances.join(rows, on="student", how="semi"), correlation, clearing.share)
 
 
 def _known_before(transcript: Transcript, term: str) -> pl.DataFrame:
@@ -77,32 +83,23 @@ def _known_before(transcript: Transcript, term: str) -> pl.DataFrame:
     return marks.filter(~late & ~UNDATED)
 
 
-def _cleared_by_resits(replay: Replay, term: int) -> float:
-    """The share of fails that a resit cleared, in the terms whose resits were over."""
-    history = replay.history
-    over = (history.failed == 1) & (history.clock[history.term] < history.clock[term] - 1)
-    return float((history.cleared_by[over] <= history.clock[term]).sum() / max(over.sum(), 1))
-
-
-def _open_courses(
-    rows: pl.DataFrame, records: pl.DataFrame, pending: pl.DataFrame, old: float, new: float
-) -> pl.DataFrame:
+def _open_courses(rows: pl.DataFrame, records: pl.DataFrame, pending: pl.DataFrame) -> pl.DataFrame:
     """The courses whose end is uncertain, with the `chance` that each is owed after the term.
 
-    Resits clear the share `old` of the `pending` debts, and `new` of the term's own fails.
+    `rows` and `pending` come with that chance for the term's own sitting, and for last term's resit.
     """
-    uncleared = pending.select(*KEY, uncleared=pl.lit(1 - old))
+    uncleared = pending.select(*KEY, uncleared="chance")
     passed = records.filter("passed").select(KEY)
     kinds = records.group_by("course").agg(pl.col("required").mean() >= 0.5)
     taken = rows.join(passed, on=KEY, how="anti").join(kinds, on="course", how="left")
     taken = taken.join(uncleared, on=KEY, how="left").select(
         *(*KEY, "credits", "term", "predicted"),
         required=pl.coalesce(pl.col("course_type") == "required", "required", True),
-        chance=pl.col("fail_probability") * (1 - new) * pl.col("uncleared").fill_null(1),
+        chance=pl.col("chance") * pl.col("uncleared").fill_null(1),
         sigma=(pl.col("high") - pl.col("low")) / (2 * USUAL_REACH * MEAN_ERROR_PER_SIGMA),
     )
     waiting = pending.join(taken, on=KEY, how="anti").join(rows, on="student", how="semi")
-    waiting = waiting.select(*KEY, "credits", "term", "required", predicted="mark", chance=1 - old, sigma=0.0)
+    waiting = waiting.select(*KEY, "credits", "term", "required", "chance", predicted="mark", sigma=0.0)
     return pl.concat([taken, waiting], how="diagonal").sort(pl.col(KEY).str.to_uppercase())
 
 

@@ -6,7 +6,8 @@ from gradecast.forecasting.estimates import LOGISTIC_PER_SIGMA
 from gradecast.nets.arrays import Floats, Rows
 from gradecast.nets.transfers import logistic
 
-SPREAD_WEIGHT = 0.3
+# Fails are few, so their loss needs a heavier weight to get its share of the hidden units.
+FAIL_WEIGHT, SPREAD_WEIGHT = 2.0, 0.3
 
 
 class PooledLoss:
@@ -28,14 +29,16 @@ class PooledLoss:
     def value(self, outputs: Floats, rows: Rows) -> Floats:
         (_, weight, _, failed, spread_weight, error), missed, odds = self._parts(outputs, rows)
         spread = spread_weight * (outputs[:, 2] + error * np.exp(-outputs[:, 2]))
-        losses: Floats = (weight * missed**2 + np.logaddexp(0, odds) - failed * odds + spread).mean(axis=1)
+        losses: Floats = (weight * missed**2 + FAIL_WEIGHT * (np.logaddexp(0, odds) - failed * odds) + spread).mean(
+            axis=1
+        )
         return losses
 
     def gradient(self, outputs: Floats, rows: Rows) -> Floats:
         (_, weight, _, failed, spread_weight, error), missed, odds = self._parts(outputs, rows)
         gradient = np.empty_like(outputs)
         np.multiply(missed, 2 * weight, out=gradient[:, 0])
-        np.subtract(logistic(odds), failed, out=gradient[:, 1])
+        np.multiply(logistic(odds) - failed, FAIL_WEIGHT, out=gradient[:, 1])
         np.multiply(1 - error * np.exp(-np.maximum(outputs[:, 2], -4)), spread_weight, out=gradient[:, 2])
         gradient *= 1 / outputs.shape[2]
         return gradient

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from gradecast.forecasting.lists import CREDITS_AT_RISK
+from gradecast.forecasting.lists import TALK
 from gradecast.records.scale import Scale
 
 # A forecast counts as right within this many points in 100.
@@ -39,12 +39,18 @@ def measures(scale: Scale) -> list[pl.Expr]:
     ]
 
 
-def students_listed_first(rows: pl.DataFrame) -> tuple[float, float]:
-    """The share who failed a course: of each term's first tenth by expected failed credits, and of all."""
-    students = rows.group_by("term", "student", maintain_order=True).agg(_FAILED.any(), stake=CREDITS_AT_RISK)
-    first = (pl.col("stake").rank("ordinal", descending=True) <= (pl.len() * LISTED_FIRST).ceil()).over("term")
-    among_first, among_all = students.select(_FAILED.filter(first).mean(), everyone=_FAILED.mean()).row(0)
-    return among_first, among_all
+def talk_list(rows: pl.DataFrame) -> dict[str, float | None]:
+    """How each term's list of students to talk to turned out, by who failed at least one course.
+
+    `right` is the share of those listed who did, `caught` the share of those who did that were listed, and
+    `usual` the share of all students who did.
+    """
+    students = rows.group_by("term", "student").agg(_FAILED.any(), listed=TALK)
+    listed = pl.col("listed")
+    figures = students.select(
+        right=_FAILED.filter(listed).mean(), caught=listed.filter(_FAILED).mean(), usual=_FAILED.mean()
+    )
+    return figures.row(0, named=True)
 
 
 def by_tenth(rows: pl.DataFrame) -> pl.DataFrame:

@@ -52,3 +52,10 @@ def read_amounts(rows: pl.DataFrame, role: str, vocabulary: Vocabulary, problems
     unread = texts.is_not_null() & ~(numbers >= 0).fill_null(False)
     problems.cells(rows.filter(unread), role, "intake.not_a_number", role_name=role)
     return numbers
+
+
+def read_cohort(text: str) -> str:
+    """A year of entry as four digits, whether it was typed 2023级 or 23级 or formatted as a number."""
+    if match := re.fullmatch(r"(\d\d)级|([12])[ ,.]?(\d{3})(?:级|年|[.,]0+)?", plain(text)):
+        return f"20{match[1]}" if match[1] else match[2] + match[3]
+    return text

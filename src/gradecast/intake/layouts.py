@@ -29,6 +29,7 @@ ROLES = (
     *COURSE_DETAILS,
     *STUDENT_DETAILS,
     *PROTECTED,
+    "student_status",
 )
 FROM_TITLES = ("student", "course", "course_name", "term", "credits", "teacher", *STUDENT_DETAILS)
 # What a row says of its main mark, and not of a resit or retake in another of its columns.
@@ -41,7 +42,7 @@ OF_MAIN_MARK = (
     "is_retake",
     "is_resit",
 )
-OF_STUDENT = ("student", "term", "year", *STUDENT_DETAILS, *PROTECTED)
+OF_STUDENT = ("student", "term", "year", "student_status", *STUDENT_DETAILS, *PROTECTED)
 CREDITS_IN_HEADER = re.compile(r"[(（\[【]?\s*(\d+(?:\.\d+)?)\s*(?:学分|credits?|cr|ects)\s*[)）\]】]?", re.I)
 
 
@@ -135,6 +136,9 @@ class Unfolder:
         for role, attempt in (("resit_grade", "resit"), ("retake_grade", "retake")):
             if role in records.columns:
                 sat = records.filter(~pl.col(role).str.to_lowercase().is_in(self.vocabulary.blanks))
+                # Some systems fill the column with a zero for everyone who did not sit.
+                zero = sat[role].str.contains(r"^0(\.0*)?$")
+                sat = sat.filter(~zero) if zero.sum() > max(records.height / 2, 1) else sat
                 sat = sat.drop(OF_MAIN_MARK, strict=False)
                 parts.append(sat.with_columns(column_of(role), grade=role, attempt=pl.lit(attempt)))
                 # 重修标记 and the like describe the row's extra column, where that is filled.

@@ -1,16 +1,16 @@
-"""How large a file may be. Each limit is several times what the largest university needs."""
+"""How large a file may be. Each limit is about twice what all years of a very large university need in one file."""
 
 from gradecast.messages import InputError, Message
 
 MEGABYTE = 2**20
 LIMITS = {
-    "megabytes": 2_000,
-    "unpacked_megabytes": 2_000,
+    "megabytes": 1_000,
+    "unpacked_megabytes": 1_500,
     # HTML and XML are parsed into a tree, at some fifteen times their size.
     "markup_megabytes": 300,
-    "rows": 20_000_000,
+    "rows": 10_000_000,
     "columns": 2_000,
-    "cells": 300_000_000,
+    "cells": 200_000_000,
     # A workbook's sheet is held as one rectangle while it is read.
     "sheet_cells": 60_000_000,
 }

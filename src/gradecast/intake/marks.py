@@ -52,7 +52,7 @@ class MarkReader:
                 elif not flags and self._may_change(mark, role, text):
                     return Mark(unknown=role)
                 said += flags
-        return self._settle(replace(mark, attempt=attempt), said, remark or "")
+        return self._settle(replace(mark, attempt=attempt), said, f"{flag or ''} {remark or ''}")
 
     def _cell(self, cell: str) -> Mark:
         words, text = self.vocabulary, plain(cell)

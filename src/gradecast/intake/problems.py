@@ -37,7 +37,7 @@ class Problems:
             place = self.place(row, role)
             if row["n"] > 1:
                 place = Message("intake.and_more", place=place, count=row["n"] - 1)
-            self.add(Message(code, place=place, value=str(row["text"])[:60], **params))
+            self.add(Message(code, place=place, value=" ".join(str(row["text"] or "").split())[:60], **params))
         self.count_rest(firsts.height)
 
     def count_rest(self, total: int) -> None:

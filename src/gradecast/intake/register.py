@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from gradecast.intake.cells import read_amounts, translate
+from gradecast.intake.cells import read_amounts, read_cohort, translate
 from gradecast.intake.formats import Sources
 from gradecast.intake.identifiers import match_spelling, read_identifiers
 from gradecast.intake.simple_tables import one_row_each, read_rows
@@ -11,26 +11,21 @@ from gradecast.messages import InputError, Message
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import PROTECTED, STUDENT_DETAILS
 
-DETAILS = (*STUDENT_DETAILS, *PROTECTED, "student_status", "counsellor", "entrance_score")
+DETAILS = (*STUDENT_DETAILS, *PROTECTED, "student_status", "entrance_score")
 
 
 def read_register(sources: Sources, settings: Settings, known: pl.Series | None = None) -> pl.DataFrame:
     """A row per student, with `present` false for those gone or on leave. Ids are spelt as in `known`."""
     vocabulary = Vocabulary(settings.words)
     rows, problems = read_rows(sources, ("student", *DETAILS), ["student"], settings, vocabulary)
-
-    def is_present(text: str) -> bool | None:
-        # 在籍(休学) is on the books and away.
-        return min(vocabulary.presence.find(text), default=None)
-
-    present = translate(rows["student_status"], is_present, pl.Boolean)
+    present = translate(rows["student_status"], vocabulary.is_present, pl.Boolean)
     unknown = rows.filter(rows["student_status"].is_not_null() & present.is_null())
     problems.cells(unknown, "student_status", "intake.unknown_student_status")
     students = read_identifiers(rows, "student", problems)
     rows = rows.with_columns(
         students if known is None else match_spelling(students, known),
         read_amounts(rows, "entrance_score", vocabulary, problems),
-        pl.col("cohort").str.replace(r"\.0+$", ""),
+        translate(rows["cohort"], read_cohort, pl.String),
         student_status=present,
     )
     register = one_row_each(rows, "student", DETAILS, problems)

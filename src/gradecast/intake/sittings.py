@@ -160,6 +160,8 @@ class SittingReader:
         """The resit of a retake is a resit. "?" where no word of the text is known."""
         words = self.vocabulary
         found = {attempt for part in text.split(JOINT) for attempt in words.attempts.find(part)}
+        # A column such as 重修重考 may only say yes.
+        found |= {"retake" for part in text.split(JOINT) if words.answers.get(part) and not part.isdigit()}
         number = parse_number(text)
         if not found and number is not None and number >= 1:
             return "first" if number == 1 else "retake"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from gradecast.intake.cells import translate
+from gradecast.intake.cells import read_cohort, translate
 from gradecast.intake.duplicates import label_attempts, merge_duplicates
 from gradecast.intake.formats import Sources, read_grids
 from gradecast.intake.gathering import gather
@@ -27,7 +27,10 @@ from gradecast.records.transcript import (
     SITTING,
     STUDENT_DETAILS,
     Transcript,
+    failed,
 )
+
+MANY_RESULTS = 200
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,17 @@ def read_transcript(
     rows = merge_duplicates(label_attempts(rows, scale), settings.marks.duplicates, problems)
     problems.raise_any()
 
-    transcript = _assemble(rows, scale, settings)
+    transcript = _assemble(rows, scale, settings, vocabulary)
     ledger = Ledger.of([grid for grid, _ in problems.blocks], rows, pl.concat([gathered.skipped, components]))
-    return Reading(transcript, ledger, gathered.columns, (*gathered.notes, *propose_merges(transcript)))
+    return Reading(
+        transcript, ledger, gathered.columns, (*gathered.notes, *propose_merges(transcript), *_doubts(transcript))
+    )
+
+
+def _doubts(transcript: Transcript) -> list[Message]:
+    """Some systems' usual view leaves the fails out, and nothing else in the file shows it."""
+    results = transcript.marks.select(failed(transcript.scale)).to_series().drop_nulls()
+    return [Message("intake.no_fails")] if len(results) >= MANY_RESULTS and not results.any() else []
 
 
 def _keep_totals(rows: pl.DataFrame, vocabulary: Vocabulary, problems: Problems) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -92,7 +103,7 @@ def _keep_totals(rows: pl.DataFrame, vocabulary: Vocabulary, problems: Problems)
     return rows, parts.select(ROW, reason=pl.lit("component"), block="block").unique()
 
 
-def _assemble(rows: pl.DataFrame, scale: Scale, settings: Settings) -> Transcript:
+def _assemble(rows: pl.DataFrame, scale: Scale, settings: Settings, vocabulary: Vocabulary) -> Transcript:
     """Sorted throughout, so that nothing later depends on the order of the rows or files."""
     marks = rows.filter(pl.col("reason").is_null()).select(list(MARKS))
     if marks["credits"].null_count():
@@ -110,8 +121,11 @@ def _assemble(rows: pl.DataFrame, scale: Scale, settings: Settings) -> Transcrip
             table = table.join(_latest(rows, key, detail), on=key, how="left")
         return table.sort(key)
 
-    students = described("student", (*STUDENT_DETAILS, *PROTECTED)).with_columns(
-        pl.col("cohort").str.replace(r"\.0+$", ""), present=pl.lit(None, pl.Boolean)
+    students = described("student", (*STUDENT_DETAILS, *PROTECTED, "student_status"))
+    # A transcript's own status can show that a student is away, but may be too old to show that they are here.
+    away = translate(students["student_status"], vocabulary.is_present, pl.Boolean).not_()
+    students = students.drop("student_status").with_columns(
+        translate(students["cohort"], read_cohort, pl.String), present=pl.when(away).then(False)
     )
     # A date that Excel made of a term is no label to show.
     labels = rows.select("term", "label").unique().drop_nulls().filter(~pl.col("label").str.contains(":"))

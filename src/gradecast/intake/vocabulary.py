@@ -98,6 +98,10 @@ class Vocabulary:
                 return roles
         return {}
 
+    def is_present(self, status: str) -> bool | None:
+        """What a student's status says. 在籍(休学) is on the books, and away."""
+        return min(self.presence.find(status), default=None)
+
     def term(self, label: str) -> str | None:
         return parse_term(self._terms.get(plain(label), label))
 

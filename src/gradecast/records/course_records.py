@@ -6,7 +6,7 @@ import polars as pl
 from gradecast.nets.arrays import Floats
 from gradecast.records.scale import HUNDRED_POINT_PASS, Scale
 from gradecast.records.settings import Settings, Substitution
-from gradecast.records.transcript import HAS_RESULT, failed
+from gradecast.records.transcript import ATTEMPT, HAS_RESULT, SITTING, failed
 
 RECORD = ("student", "course", "taking")
 
@@ -16,6 +16,14 @@ def course_records(marks: pl.DataFrame, scale: Scale, settings: Settings) -> pl.
 
     Deferred, withdrawn and void sittings count for nothing, and a debt that a substitute has cleared is gone.
     """
+    # A deferred exam is sat with the resits, but is the student's first sitting.
+    deferred = marks.filter(status="deferred", attempt="first").select(*SITTING, deferred=True).unique()
+    marks = marks.join(deferred, on=SITTING, how="left", maintain_order="left")
+    marks = marks.with_columns(
+        attempt=pl.when(pl.col("deferred") & (pl.col("attempt") == "resit"))
+        .then(pl.lit("first", ATTEMPT))
+        .otherwise("attempt")
+    )
     sittings = marks.filter(HAS_RESULT | (pl.col("status") == "exempt"))
     # An absence is a zero, unless the course gives no marks at all.
     gives_marks = ((pl.col("status") == "graded").any() | ~(pl.col("status") == "pass").any()).over("course")

@@ -13,7 +13,7 @@ from gradecast.records.assessor import Assessor
 from gradecast.records.measures import Measure, Tally, counts_for
 from gradecast.records.regulations import Rulebook
 from gradecast.records.settings import Settings
-from gradecast.records.terms import clock
+from gradecast.records.terms import clock, year_before
 from gradecast.records.transcript import HAS_RESULT, Transcript
 
 COLUMNS = {
@@ -65,10 +65,15 @@ def work_out_standing(
         provisional=pl.col("student").is_in(_awaiting(marks, owed, term, settings).implode()),
     )
     listed = transcript.select_students(**wanted).join(marks, on="student", how="semi")
+    # Without a register, a student with nothing in the last year, or to come, counts as gone.
+    lately = transcript.marks.filter(pl.col("term") > year_before(term))["student"]
+    gone = listed.filter(pl.col("present").is_null(), ~pl.col("student").is_in(lately.implode()))
+    listed = listed.join(gone, on="student", how="anti")
     students = students.join(listed, on="student", how="semi").cast({"courses_failed": pl.Int64})
     rules, owed = _explain(assessor, tally, severity, owed)
     away = transcript.students.filter(~pl.col("present")).join(marks, on="student", how="semi").height
     notes = [Message("standing.away", count=away)] if away else []
+    notes += [Message("standing.gone", count=gone.height)] if gone.height else []
     named = {code for swap in settings.substitutions for code in (swap.course, swap.by)}
     named |= {student for swap in settings.substitutions for student in swap.students}
     if strangers := sorted(named - {*transcript.courses["course"], *transcript.students["student"]}):

@@ -33,7 +33,7 @@ MARKS: dict[str, Any] = {
     "grade_point": pl.Float64,
     "note": pl.String,
 }
-STUDENT_DETAILS = ("name", "cohort", "college", "programme", "class")
+STUDENT_DETAILS = ("name", "cohort", "college", "programme", "class", "counsellor")
 # These serve the fairness audit alone: they are never inputs, and never written beside a student.
 PROTECTED = ("sex", "ethnicity", "region", "aid")
 COURSE_DETAILS = ("course_name", "department")

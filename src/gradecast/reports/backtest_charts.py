@@ -62,7 +62,7 @@ def stars_chart(backtest: Backtest, words: Words) -> tuple[Chart, Message] | Non
     figure = chart(
         traces,
         {"title": words("backtest.stars_axis"), "showticklabels": False, "showgrid": False},
-        {"title": words("role.grade")},
+        {"title": words.heading("grade")},
         shapes=[line],
     )
     return figure, Message(

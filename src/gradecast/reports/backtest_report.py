@@ -45,7 +45,7 @@ def backtest_report(backtest: Backtest, words: Words) -> Report:
 
 def backtest_summary(backtest: Backtest) -> dict[str, Any]:
     figures = {name: value and round(value, 6) for name, value in backtest.overall().items()}
-    return {"terms": list(backtest.terms), **figures}
+    return {"terms": list(backtest.terms), **figures, "talk_list": backtest.talk_list}
 
 
 def score_table(backtest: Backtest) -> Table:

@@ -43,17 +43,18 @@ def forecast_page(
         "excess",
     )
     at_risk = replace(courses, name="courses_at_risk", frame=courses.frame.filter("at_risk"))
+    by_fails = replace(courses, frame=courses.frame.sort("expected_fails", descending=True, maintain_order=True))
     course_tones = {"expected_rate": pl.when("at_risk").then(pl.lit("high"))}
     return {
         "lead": Message("forecast.lead", **counts, pass_mark=scale.pass_mark, top=scale.high),
         "cards": _cards(forecast, counts, words),
         "cautions": cautions,
         "students": _students(forecast.outlook, students, words),
-        "outlook_hint": forecast.outlook and Message("forecast.outlook_hint"),
+        "outlook_hint": forecast.outlook and Message("forecast.outlook_hint", whose=_whose(forecast.outlook)),
         "courses_hint": Message("forecast.courses_hint_inferred" if inferred else "forecast.courses_hint"),
         "no_courses": _no_courses(forecast),
         "courses_at_risk": Listing(at_risk, course_columns, course_tones, links={"course": "forecasts"}),
-        "courses": Listing(courses, course_columns, course_tones, links={"course": "forecasts"}),
+        "courses": Listing(by_fails, course_columns, course_tones, links={"course": "forecasts"}, page_rows=10),
         "forecasts": _forecasts(forecast, forecasts, words),
         "forecasts_hint": Message("forecast.forecasts_hint", high=bands.high, medium=bands.medium),
         "trust": forecast.backtest and trust_view(forecast.backtest, words),
@@ -75,16 +76,15 @@ def _cards(forecast: Forecast, counts: Mapping[str, int], words: Words) -> list[
     if counts["students_without_evidence"]:
         about_students += " " + words("forecast.card_unknown", count=counts["students_without_evidence"])
     worst = [title_of(course, forecast.transcript) for course in forecast.courses.filter("at_risk")["course"][:3]]
+    worst += ["…"] * (at_risk > len(worst))
     about_courses = words("forecast.card_courses_detail", courses=worst) if worst else words(_no_courses(forecast))
     trust = ("–", words("forecast.card_untested"), words("forecast.untested"))
-    if forecast.backtest:
-        first, everyone = forecast.backtest.listed_first
-        terms = [forecast.transcript.label(term) for term in forecast.backtest.terms]
-        trust = (
-            f"{first:.0%}",
-            words("forecast.card_trust"),
-            words("forecast.card_trust_detail", everyone=everyone, terms=terms),
-        )
+    if forecast.backtest and forecast.backtest.talk_list["right"] is not None:
+        tested = forecast.backtest.talk_list
+        detail = words("forecast.card_trust_detail", usual=tested["usual"], caught=tested["caught"] or 0)
+        trust = (f"{tested['right']:.0%}", words("forecast.card_trust"), detail)
+    elif forecast.backtest:
+        trust = ("–", words("forecast.card_untested"), words("forecast.card_nobody_listed"))
     return [
         ("students", f"{talk:,}", words("forecast.card_students", count=talk), about_students, "high" if talk else ""),
         (
@@ -159,10 +159,13 @@ def _outlook_method(outlook: Outlook, words: Words) -> Message:
         words("standing.level_rule", level=words.value("level", name), rule=rule.words)
         for name, rule in zip(outlook.levels, outlook.rulebook.conditions, strict=True)
     ]
-    whose = "forecast.regulation_example" if outlook.rulebook.example else "forecast.regulation_own"
     return Message(
         "forecast.method_outlook",
         cleared=outlook.cleared_by_resits,
-        whose=Message(whose),
+        whose=_whose(outlook),
         rules=words.semicolon.join(rules),
     )
+
+
+def _whose(outlook: Outlook) -> Message:
+    return Message("forecast.regulation_example" if outlook.rulebook.example else "forecast.regulation_own")

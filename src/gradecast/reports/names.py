@@ -8,7 +8,7 @@ from gradecast.records.transcript import STUDENT_DETAILS, Transcript
 def with_student(rows: pl.DataFrame, transcript: Transcript) -> pl.DataFrame:
     """Add whichever of a student's details the files gave. Protected ones are never among them."""
     students = transcript.students
-    given = [name for name in (*STUDENT_DETAILS, "counsellor") if name in students.columns and students[name].count()]
+    given = [name for name in STUDENT_DETAILS if students[name].count()]
     return rows.join(students.select("student", *given), on="student", how="left", maintain_order="left")
 
 

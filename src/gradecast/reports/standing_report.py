@@ -29,7 +29,7 @@ def standing_report(standing: Standing, words: Words) -> Report:
     )
 
     def page() -> dict[str, Any]:
-        lines = pl.col("rule", "owed").str.replace_all(words.semicolon, "\n", literal=True)
+        lines = pl.col("rule").str.replace_all(words.semicolon, "\n", literal=True)
         who = ("student", "name", "class")
         warnings = replace(table, name="warnings", frame=warned.with_columns(lines))
         figures = ("credits_earned", "credits_failed", "courses_failed", "average", "gpa")

@@ -107,9 +107,17 @@
   listings.map(enliven).forEach(draw => draw());
   document.body.dataset.lists = "ready";
 
-  if (charts.length) {
-    document.head.append(make("script", {textContent: await unpack("report-plotly")}));
+  // Starting Plotly holds the page up for a moment, so it waits until a chart is near or the page is printed.
+  const plotly = charts.length ? await unpack("report-plotly") : "";
+  const watcher = new IntersectionObserver(seen => seen.some(entry => entry.isIntersecting) && drawCharts(), {rootMargin: "400px"});
+  async function drawCharts() {
+    watcher.disconnect();
+    removeEventListener("beforeprint", drawCharts);
+    document.head.append(make("script", {textContent: plotly}));
     await Promise.all(charts.map((chart, number) => Plotly.newPlot("chart-" + number, chart)));
+    document.body.dataset.charts = "ready";
   }
-  document.body.dataset.charts = "ready";
+  document.querySelectorAll(".chart").forEach(chart => watcher.observe(chart));
+  if (charts.length) addEventListener("beforeprint", drawCharts);
+  else document.body.dataset.charts = "ready";
 })();
