@@ -9,8 +9,8 @@ from gradecast.lab.encoding import Encoder
 from gradecast.nets import Examples, Predictor
 from gradecast.nets.arrays import Floats
 
-# Test rows are sampled or repeated up to about this many.
-SHUFFLED_ROWS = 1000
+# Few test rows are repeated up to the first number, and many are sampled down to the second.
+FEWEST_ROWS, MOST_ROWS = 300, 1000
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Factor:
 def error_rises(predictor: Predictor, encoder: Encoder, test: Examples, seed: int) -> Floats:
     """One for each input. The flags of one category column move together."""
     rng = np.random.default_rng(seed)
-    repeated = np.tile(rng.permutation(len(test))[:SHUFFLED_ROWS], math.ceil(SHUFFLED_ROWS / len(test)))
+    repeated = np.tile(rng.permutation(len(test))[:MOST_ROWS], math.ceil(FEWEST_ROWS / len(test)))
     rows, shuffle = test[repeated], rng.permutation(len(repeated))
 
     def error(span: slice) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -76,10 +77,9 @@ def train(
         progress(stage, recipe.epochs, recipe.epochs)
         encoder, fit = tests[0].encoder, tests[0].fit
     else:
-        tasks = [partial(_test, problem, split, None, options.seed) for split in splits]
-        tests = run_all(tasks, options.jobs, stage, progress)
-        refit = partial(fit_all_rows, problem, options.seed)
-        [(encoder, fit)] = run_all([refit], 1, Message("lab.stage_refitting"), progress)
+        tasks: list[Callable[[], Any]] = [partial(fit_all_rows, problem, options.seed)]
+        tasks += [partial(_test, problem, split, None, options.seed) for split in splits]
+        (encoder, fit), *tests = run_all(tasks, options.jobs, stage, progress)
 
     targets = np.vstack([test.targets for test in tests])
     outputs = {name: np.vstack([test.outputs[name] for test in tests]) for name in tests[0].outputs}
@@ -128,7 +128,7 @@ def _test(
     if recipe:
         fit = recipe.fit(parts.training, parts.validation, seed, after_epoch=after_epoch)
     else:
-        fit = _bounded_blend(parts.training, seed)
+        fit = _bounded_blend(parts.training, seed, curve=False)
     outputs = {"network": fit.predictor.predict(parts.test.inputs)}
     for name, learn in baselines(parts.test.classes).items():
         outputs[name] = learn(parts.training)(parts.test.inputs)
@@ -142,9 +142,9 @@ def fit_all_rows(problem: Problem, seed: int) -> tuple[Encoder, Fit]:
     return encoder, _bounded_blend(encoder.examples(problem.table), seed)
 
 
-def _bounded_blend(examples: Examples, seed: int) -> Fit:
+def _bounded_blend(examples: Examples, seed: int, curve: bool = True) -> Fit:
     """A blend that forecasts no impossible mark. A single network is left as the studies had it."""
-    fit = fit_blend(examples, seed)
+    fit = fit_blend(examples, seed, curve)
     return replace(fit, predictor=replace(fit.predictor, limits=possible_range(examples.targets)))
 
 

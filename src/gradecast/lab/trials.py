@@ -132,7 +132,7 @@ def _learn(candidate: Candidate, parts: Parts, seed: int) -> tuple[Predict, Hist
         fit = candidate.recipe.fit(parts.training, parts.validation, seed)
         return fit.predictor.predict, fit.history
     if candidate.method == "blend":
-        return fit_blend(parts.training, seed).predictor.predict, None
+        return fit_blend(parts.training, seed, curve=False).predictor.predict, None
     if candidate.method == "rbf":
         return fit_radial_basis(parts.training, parts.validation, seed=seed).predict, None
     return baselines(parts.training.classes)[candidate.method](parts.training), None

@@ -6,7 +6,6 @@ candidate a non-negative share, and the networks of all the folds make the model
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -25,7 +24,7 @@ from gradecast.nets.predictor import Floors, Part, Predictor
 from gradecast.nets.scaling import Scaling
 from gradecast.nets.selection import forward_selection
 from gradecast.nets.starts import random_start
-from gradecast.nets.training import Run, Stopping, train
+from gradecast.nets.training import History, Run, Stopping, train
 
 # A small table gets more folds, so that each net sees nine tenths of it.
 FOLDS, SMALL_FOLDS, SMALL_ROWS = 5, 10, 2000
@@ -44,35 +43,39 @@ SMOOTH_START = 2.0
 LINEAR_WEIGHTS, LINEAR_EPOCHS = 500, 10
 
 WIDE, DEEP, DEEP_ROWS = (32,), (64, 32), 1000
-RELU_RATE, RELU_EPOCHS, RELU_STEPS = 0.01, 30, (500, 8000)
+RELU_RATE, RELU_EPOCHS, RELU_STEPS, RELU_BATCH = 0.01, 30, (500, 8000), (128, 512)
 # Weight decay is this over the number of rows, as a fixed prior would be.
 RELU_PRIOR = 50
 
-Candidate = Callable[[Examples, np.random.Generator, Stopping | None], tuple[Network, Run]]
+# From each fold's rows: the network, a row of weights for each fold, and how the training went.
+Trained = tuple[Network, Floats, History]
+Candidate = Callable[[list[Examples], np.random.Generator, Stopping | None], Trained]
 
 
-def fit_blend(examples: Examples, seed: int = 0) -> Fit:
-    """The history is the first fold's, for the candidate with the largest share."""
+def fit_blend(examples: Examples, seed: int = 0, curve: bool = True) -> Fit:
+    """The history is that of the candidate with the largest share. Without `curve` it holds no losses."""
     rng = np.random.default_rng(seed)
     scaled, empty = _scale(examples)
-    held_out: dict[int, list[Floats]] = defaultdict(list)
-    trained: dict[int, list[Part]] = defaultdict(list)
-    answers, histories = [], []
-    for fold, (kept, held) in enumerate(_folds(len(scaled), rng)):
-        answers.append(scaled.targets[held])
-        sample = scaled[kept[at_most(ENOUGH_ROWS, len(kept), rng)]]
-        ranked = forward_selection(sample.inputs, sample.targets, max(SCREENS))
-        for number, (candidate, columns) in enumerate(_candidates(scaled, ranked)):
-            rows = Examples(scaled.inputs[np.ix_(kept, columns)], scaled.targets[kept], scaled.classes)
-            network, run = candidate(rows, rng, None if fold else Stopping())
-            histories.append(run.history)
-            trained[number].append(Part(network, run.weights, columns))
-            held_out[number].append(trained[number][-1].predict(scaled.inputs[held]))
-    shares = _shares([np.vstack(outputs) for outputs in held_out.values()], np.vstack(answers))
+    kept, held = zip(*_folds(len(scaled), rng), strict=True)
+    samples = (scaled[rows[at_most(ENOUGH_ROWS, len(rows), rng)]] for rows in kept)
+    rankings = [forward_selection(sample.inputs, sample.targets, max(SCREENS)) for sample in samples]
+    trained, held_out, histories = [], [], []
+    for candidate, count in _candidates(scaled):
+        screens = _screens(rankings, count, scaled.inputs.shape[1])
+        folds = [
+            Examples(scaled.inputs[np.ix_(rows, columns)], scaled.targets[rows], scaled.classes)
+            for rows, columns in zip(kept, screens, strict=True)
+        ]
+        network, weights, history = candidate(folds, rng, Stopping() if curve else None)
+        nets = [Part(network, weights[[fold]], columns) for fold, columns in enumerate(screens)]
+        held_out.append(np.vstack([net.predict(scaled.inputs[rows]) for net, rows in zip(nets, held, strict=True)]))
+        trained.append(nets)
+        histories.append(history)
+    shares = _shares(held_out, scaled.targets[np.concatenate(held)])
     parts = tuple(
-        replace(part, share=float(share) / len(folds))
-        for share, folds in zip(shares, trained.values(), strict=True)
-        for part in folds
+        replace(net, share=float(share) / len(nets))
+        for share, nets in zip(shares, trained, strict=True)
+        for net in nets
         if share > 0
     )
     return Fit(replace(empty, parts=parts), histories[int(shares.argmax())])
@@ -98,17 +101,33 @@ def _folds(rows: int, rng: np.random.Generator) -> Iterator[tuple[Positions, Pos
         yield np.delete(order, slice(fold, None, folds)), order[fold::folds]
 
 
-def _candidates(scaled: Examples, ranked: Positions) -> Iterator[tuple[Candidate, Positions]]:
-    """The same number in the same order for every fold, whatever its ranking."""
-    every = np.arange(scaled.inputs.shape[1])
-    ranked = ranked if len(ranked) else every[:1]
-    screens = [ranked[:count] for count in SCREENS if count < len(every)]
+def _candidates(scaled: Examples) -> Iterator[tuple[Candidate, int]]:
+    """Each with the number of inputs that it reads."""
+    width = scaled.inputs.shape[1]
+    counts = [*(count for count in SCREENS if count < width), width]
     if not scaled.classes:
-        yield from ((_smooth, columns) for columns in [*screens, every][: len(SCREENS)])
-        yield _linear, every
-    yield from ((partial(_relu, WIDE), columns) for columns in [*screens, every])
+        yield from ((partial(_one_by_one, _smooth), count) for count in counts[: len(SCREENS)])
+        yield partial(_one_by_one, _linear), width
+    yield from ((partial(_relu, WIDE), count) for count in counts)
     if scaled.classes or len(scaled) >= DEEP_ROWS:
-        yield partial(_relu, DEEP), every
+        yield partial(_relu, DEEP), width
+
+
+def _screens(rankings: list[Positions], count: int, width: int) -> list[Positions]:
+    """Each fold's best columns, as many for one as for another, so that their nets have one shape."""
+    count = count if count == width else min(count, *map(len, rankings))
+    return [ranked[:count] if 0 < count < width else np.arange(count or 1) for ranked in rankings]
+
+
+def _one_by_one(
+    learn: Callable[[Examples, np.random.Generator, Stopping | None], tuple[Network, Run]],
+    folds: list[Examples],
+    rng: np.random.Generator,
+    stopping: Stopping | None,
+) -> Trained:
+    """The history is the first fold's."""
+    networks, runs = zip(*(learn(rows, rng, stopping) for rows in folds), strict=True)
+    return networks[0], np.vstack([run.weights for run in runs]), runs[0].history
 
 
 def _smooth(rows: Examples, rng: np.random.Generator, stopping: Stopping | None) -> tuple[Network, Run]:
@@ -129,18 +148,24 @@ def _linear(rows: Examples, rng: np.random.Generator, stopping: Stopping | None)
 
 
 def _relu(
-    hidden: tuple[int, ...], rows: Examples, rng: np.random.Generator, stopping: Stopping | None
-) -> tuple[Network, Run]:
-    """A ReLU net under Adam, which follows kinks and interactions and scales to any number of rows."""
-    last, loss = ("softmax", CrossEntropy) if rows.classes else ("purelin", SquaredError)
-    sizes = (rows.inputs.shape[1], *hidden, rows.targets.shape[1])
+    hidden: tuple[int, ...], folds: list[Examples], rng: np.random.Generator, stopping: Stopping | None
+) -> Trained:
+    """ReLU nets under Adam, which follow kinks and interactions and scale to any number of rows.
+
+    The folds' nets train side by side, since a step of one so small is mostly Python's overhead.
+    """
+    first, rows = folds[0], min(map(len, folds))
+    last, loss = ("softmax", CrossEntropy) if first.classes else ("purelin", SquaredError)
+    sizes = (first.inputs.shape[1], *hidden, first.targets.shape[1])
     network = Network(sizes, ("poslin",) * len(hidden) + (last,))
-    batch_size = max(128, min(len(rows) // 200, 512))
-    batches = math.ceil(len(rows) / batch_size)
+    batch_size = int(np.clip(rows // 200, *RELU_BATCH))
+    batches = math.ceil(rows / batch_size)
     epochs = math.ceil(np.clip(RELU_EPOCHS * batches, *RELU_STEPS) / batches)
-    adam = Adam(RELU_RATE, batch_size, RELU_PRIOR / len(rows), cool=True, seed=int(rng.integers(2**32)))
-    objective = Objective(network, rows.inputs, loss(rows.targets.T.copy()))
-    return network, train(adam, objective, random_start(network, 1, rng), epochs, stopping=stopping)
+    adam = Adam(RELU_RATE, batch_size, RELU_PRIOR / rows, cool=True, seed=int(rng.integers(2**32)))
+    # A lone fold is a large one, and is not copied.
+    inputs = np.stack([fold.inputs[:rows] for fold in folds], axis=1) if len(folds) > 1 else first.inputs
+    objective = Objective(network, inputs, loss(np.stack([fold.targets[:rows].T for fold in folds])))
+    return network, *train(adam, objective, random_start(network, len(folds), rng), epochs, stopping=stopping)
 
 
 def _shares(outputs: list[Floats], targets: Floats) -> Floats:

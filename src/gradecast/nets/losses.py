@@ -23,30 +23,30 @@ class Loss(Protocol):
 
 @dataclass(frozen=True)
 class SquaredError:
-    """The mean squared error against `(outputs, rows)` targets."""
+    """The mean squared error against `(outputs, rows)` targets, or each member's own."""
 
     targets: Floats
 
     def value(self, outputs: Floats, rows: Rows) -> Floats:
-        losses: Floats = ((outputs - self.targets[:, rows]) ** 2).mean(axis=(1, 2))
+        losses: Floats = ((outputs - self.targets[..., rows]) ** 2).mean(axis=(1, 2))
         return losses
 
     def gradient(self, outputs: Floats, rows: Rows) -> Floats:
-        gradient: Floats = (outputs - self.targets[:, rows]) * (2 / outputs[0].size)
+        gradient: Floats = (outputs - self.targets[..., rows]) * (2 / outputs[0].size)
         return gradient
 
 
 @dataclass(frozen=True)
 class CrossEntropy:
-    """The mean of -log(probability of the right class), against `(classes, rows)` flags."""
+    """The mean of -log(probability of the right class), against `(classes, rows)` flags, or each member's own."""
 
     targets: Floats
 
     def value(self, outputs: Floats, rows: Rows) -> Floats:
         logs = np.log(np.maximum(outputs, LEAST_PROBABILITY))
-        losses: Floats = (logs * self.targets[:, rows]).sum(axis=(1, 2)) / -outputs.shape[2]
+        losses: Floats = (logs * self.targets[..., rows]).sum(axis=(1, 2)) / -outputs.shape[2]
         return losses
 
     def gradient(self, outputs: Floats, rows: Rows) -> Floats:
-        gradient: Floats = self.targets[:, rows] / -outputs.shape[2] / np.maximum(outputs, LEAST_PROBABILITY)
+        gradient: Floats = self.targets[..., rows] / -outputs.shape[2] / np.maximum(outputs, LEAST_PROBABILITY)
         return gradient

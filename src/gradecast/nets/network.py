@@ -59,13 +59,16 @@ class Network:
         return weights[:, -self.sizes[0] * self.sizes[-1] :].reshape(-1, self.sizes[-1], self.sizes[0])
 
     def forward(self, weights: Floats, inputs: Floats) -> list[Floats]:
-        """Every layer's activations for `(rows, inputs)`: the transposed inputs first, the outputs last."""
-        activations = [inputs.T]
+        """Every layer's activations: the inputs first, with their rows as the last axis, and the outputs last.
+
+        `inputs` are `(rows, inputs)`, or `(rows, members, inputs)` where each member has its own.
+        """
+        activations = [inputs.T if inputs.ndim == 2 else inputs.transpose(1, 2, 0)]
         for (matrix, bias), transfer in zip(self.layers(weights), self.transfers, strict=True):
             sums = _multiply(matrix, activations[-1])
             sums += bias
             if self.bypass and len(activations) == len(self.transfers):
-                sums += _multiply(self.bypass_matrix(weights), inputs.T)
+                sums += _multiply(self.bypass_matrix(weights), activations[0])
             activations.append(TRANSFERS[transfer].apply(sums))
         return activations
 
@@ -95,7 +98,7 @@ class Network:
             matrix[:] = _multiply(delta, activations[layer].swapaxes(-1, -2))
             bias[:] = _multiply(delta, ones)
             if self.bypass and layer == len(parts) - 1:
-                self.bypass_matrix(gradient)[:] = _multiply(delta, activations[0].T)
+                self.bypass_matrix(gradient)[:] = _multiply(delta, activations[0].swapaxes(-1, -2))
         return gradient
 
     def predict(self, weights: Floats, inputs: Floats) -> Floats:

@@ -14,7 +14,7 @@ PASS_ROWS = 4096
 
 @dataclass(frozen=True)
 class Objective:
-    """`inputs` are `(rows, inputs)`, in the same float type as the weights."""
+    """`inputs` are as `Network.forward` takes them, in the same float type as the weights."""
 
     network: Network
     inputs: Floats
