@@ -26,6 +26,7 @@ def run_demo(
     """Write a simulated university's exports into `folder`, forecast from them, and save `report.html` there."""
     from gradecast.api.forecasts import forecast
     from gradecast.demo import DemoFiles, Size, simulate, write_exports
+    from gradecast.demo.samples import write_samples
 
     context = Context.of({"lang": lang, "progress": progress, "config": Settings()})
     report = Path(folder, "report.html")
@@ -33,6 +34,7 @@ def run_demo(
         raise InputError(Message("output.exists", file=str(report)))
     context.progress(Message("forecast.stage_simulating"), 0, 1)
     files = write_exports(simulate(Size(), context.lang, check_seed(seed)), _made(folder), context.lang)
+    write_samples(Path(folder), context.lang, seed)
     result = forecast(
         files.grades,
         roster=files.roster,
