@@ -7,6 +7,8 @@ from gradecast.messages import InputError
 
 if TYPE_CHECKING:
     from gradecast.api.forecasts import backtest, forecast, related
+    from gradecast.api.lab import compare, predict, sweep, train
+    from gradecast.api.models import save_model
     from gradecast.api.records import clean, read_calendar, read_register, read_transcript, standing
     from gradecast.api.result import Result
     from gradecast.api.samples import run_demo, template
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that `gradecast --help` does not wait for the numerics.
 _HOMES = {
     "forecasts": ("backtest", "forecast", "related"),
+    "lab": ("compare", "predict", "sweep", "train"),
+    "models": ("save_model",),
     "records": ("clean", "read_calendar", "read_register", "read_transcript", "standing"),
     "result": ("Result",),
     "samples": ("run_demo", "template"),
@@ -24,14 +28,19 @@ __all__ = [
     "Result",
     "backtest",
     "clean",
+    "compare",
     "forecast",
+    "predict",
     "read_calendar",
     "read_register",
     "read_transcript",
     "related",
     "run_demo",
+    "save_model",
     "standing",
+    "sweep",
     "template",
+    "train",
 ]
 
 

@@ -14,6 +14,7 @@ from gradecast.forecasting.roster import choose_term, find_roster
 from gradecast.intake.formats import Sources
 from gradecast.nets import one_thread
 from gradecast.reports.backtest_report import backtest_report
+from gradecast.reports.course_net_report import course_net_report
 from gradecast.reports.forecast_report import forecast_report
 from gradecast.reports.related_report import related_report
 
@@ -27,6 +28,7 @@ def forecast(
     course: str | None = None,
     cohort: str | None = None,
     college: str | None = None,
+    method: str = "pooled",
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result[Forecast]:
@@ -43,8 +45,8 @@ def forecast(
     scope = Scope(course and transcript.find_course(course), cohort, college)
     with one_thread():
         enrolled = find_roster(transcript, choose_term(transcript, term, given), given)
-        details = make_forecast(transcript, enrolled, scope, context.settings, seed, context.progress)
-    return loaded.result(details, forecast_report)
+        details = make_forecast(transcript, enrolled, scope, context.settings, seed, context.progress, method)
+    return loaded.result(details, course_net_report if details.steps else forecast_report)
 
 
 def backtest(
@@ -52,6 +54,7 @@ def backtest(
     *,
     terms: str | Sequence[str] = (),
     register: Sources | None = None,
+    method: str = "pooled",
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result[Backtest]:
@@ -61,7 +64,7 @@ def backtest(
     wanted = [read_term(name) for name in names if name.strip()]
     loaded = Loaded.of(grades, context).with_register(register)
     with one_thread():
-        details = run_backtest(loaded.transcript, context.settings, wanted, seed, context.progress)
+        details = run_backtest(loaded.transcript, context.settings, wanted, seed, context.progress, method)
     return loaded.result(details, backtest_report)
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from gradecast.cli import forecasts, records, samples
+from gradecast.cli import forecasts, lab, records, samples
 from gradecast.cli.options import help_text
 
 app = typer.Typer(
@@ -18,6 +18,10 @@ for command in (
     records.clean,
     records.standing,
     samples.template,
+    lab.train,
+    lab.predict,
+    lab.sweep,
+    lab.compare,
 ):
     app.command(help=help_text(command.__name__))(command)
 

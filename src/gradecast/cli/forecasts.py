@@ -10,6 +10,8 @@ from gradecast.cli.options import Cohort, College, Grades, MissingTerm, Register
 if TYPE_CHECKING:
     from gradecast import Result
 
+Method = Annotated[str, option("method", metavar="pooled|course-net")]
+
 
 @job()
 def forecast(
@@ -20,13 +22,14 @@ def forecast(
     course: Annotated[str | None, option("only_course", metavar="COURSE")] = None,
     cohort: Cohort = None,
     college: College = None,
+    method: Method = "pooled",
     regulation: Regulation = None,
     seed: Seed = 0,
     **shared: Any,
 ) -> "Result[Any]":
     scope: dict[str, Any] = {"term": term, "course": course, "cohort": cohort, "college": college}
     return gradecast.forecast(
-        grades, roster=roster, register=register, regulation=regulation, seed=seed, **scope, **shared
+        grades, roster=roster, register=register, regulation=regulation, method=method, seed=seed, **scope, **shared
     )
 
 
@@ -35,11 +38,14 @@ def backtest(
     grades: Grades,
     terms: Annotated[str | None, option("terms", metavar="TERM,TERM")] = None,
     register: Register = None,
+    method: Method = "pooled",
     regulation: Regulation = None,
     seed: Seed = 0,
     **shared: Any,
 ) -> "Result[Any]":
-    return gradecast.backtest(grades, terms=terms or (), register=register, regulation=regulation, seed=seed, **shared)
+    return gradecast.backtest(
+        grades, terms=terms or (), register=register, regulation=regulation, method=method, seed=seed, **shared
+    )
 
 
 @job()

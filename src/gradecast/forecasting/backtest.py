@@ -8,6 +8,7 @@ import polars as pl
 
 from gradecast.forecasting import scores
 from gradecast.forecasting.baselines import COURSE_MEAN, STUDENT_AND_COURSE
+from gradecast.forecasting.course_net_replay import replay_for
 from gradecast.forecasting.history import History, enrolments
 from gradecast.forecasting.outlook_backtest import backtest_outlook
 from gradecast.forecasting.pooled import POOLED
@@ -28,7 +29,7 @@ METHODS = (POOLED, STUDENT_AND_COURSE, COURSE_MEAN)
 class Backtest:
     """`scores` has a row per term and method, then one per method for all terms together.
 
-    `rows` has each scored forecast of the pooled method with its `actual` mark and whether it `failed`.
+    `rows` has each scored forecast of `method` with its `actual` mark and whether it `failed`.
     `listed_first` is the share who failed something: of the tenth of students ranked first, and of all.
     """
 
@@ -42,13 +43,21 @@ class Backtest:
     groups: pl.DataFrame
     levels: pl.DataFrame | None
     notes: tuple[Message, ...]
+    method: str = POOLED
 
-    def overall(self, method: str = POOLED) -> dict[str, float | None]:
-        return self.scores.filter(term=ALL_TERMS, method=method).drop("term", "method").row(0, named=True)
+    def overall(self, method: str | None = None) -> dict[str, float | None]:
+        return (
+            self.scores.filter(term=ALL_TERMS, method=method or self.method).drop("term", "method").row(0, named=True)
+        )
 
 
 def run_backtest(
-    transcript: Transcript, settings: Settings, terms: Sequence[str], seed: int, progress: Progress
+    transcript: Transcript,
+    settings: Settings,
+    terms: Sequence[str],
+    seed: int,
+    progress: Progress,
+    method: str = POOLED,
 ) -> Backtest:
     """Of the given terms, or of the last few regular ones."""
     finished = transcript.finished_terms
@@ -57,7 +66,7 @@ def run_backtest(
     rows = enrolments(transcript).filter(pl.col("term") <= min(max(terms or finished), finished[-1]))
     if unusable := [term for term in terms if term not in finished[1:] or not rows.filter(term=term).height]:
         raise InputError(Message("forecast.backtest_bad_terms", terms=unusable, possible=finished[1:]))
-    replay = Replay(History.of(transcript, rows), seed)
+    replay = replay_for(method, transcript, History.of(transcript, rows), seed)
     known = replay.history.terms
     numbers = sorted(map(known.index, set(terms))) or replay.testable(len(known))[-DEFAULT_TERMS:]
     if numbers:
@@ -72,13 +81,15 @@ def score_terms(
     replay: Replay, terms: Sequence[int], transcript: Transcript, settings: Settings, with_levels: bool
 ) -> Backtest | None:
     """None where no student of those terms can be scored."""
-    parts = [_scored(replay, term, method, transcript, settings) for term in terms for method in METHODS]
+    methods = dict.fromkeys((replay.method, *METHODS))
+    parts = [_scored(replay, term, method, transcript, settings) for term in terms for method in methods]
+    parts = [part.filter(course=replay.course) for part in parts] if replay.course else parts
     if not any(part.height for part in parts):
         return None
     scored, measures = pl.concat(parts), scores.measures(transcript.scale)
     by_term = scored.group_by("term", "method", maintain_order=True).agg(measures)
     overall = scored.group_by(pl.lit(ALL_TERMS).alias("term"), "method", maintain_order=True).agg(measures)
-    rows = scored.filter(method=POOLED).drop("method", "record")
+    rows = scored.filter(method=replay.method).drop("method", "record")
     names = replay.history.terms
     untrained = [transcript.label(names[term]) for term in terms if replay.model(term).name != POOLED]
     return Backtest(
@@ -92,6 +103,7 @@ def score_terms(
         scores.by_group(rows, transcript.students, (*PROTECTED, "college", "cohort")),
         backtest_outlook(replay, terms, transcript, settings) if with_levels else None,
         (Message("forecast.backtest_untrained", terms=untrained),) if untrained else (),
+        replay.method,
     )
 
 

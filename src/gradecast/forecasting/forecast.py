@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from gradecast.forecasting.backtest import Backtest, score_terms
+from gradecast.forecasting.course_net_replay import CourseNetReplay, replay_for
+from gradecast.forecasting.course_net_steps import Steps, course_net_reasons, course_net_steps
 from gradecast.forecasting.history import History
 from gradecast.forecasting.lists import rank_courses, rank_students
 from gradecast.forecasting.outlook import Outlook, look_ahead
 from gradecast.forecasting.pooled import POOLED
 from gradecast.forecasting.reasons import find_reasons
-from gradecast.forecasting.replay import FEWEST_TRAINING_ROWS, Replay
+from gradecast.forecasting.replay import FEWEST_TRAINING_ROWS
 from gradecast.forecasting.roster import Roster
 from gradecast.forecasting.rows import forecast_rows
 from gradecast.messages import InputError, Message, Progress
@@ -48,10 +50,17 @@ class Forecast:
     outlook: Outlook | None
     backtest: Backtest | None
     notes: tuple[Message, ...]
+    steps: Steps | None = None
 
 
 def make_forecast(
-    transcript: Transcript, roster: Roster, scope: Scope, settings: Settings, seed: int, progress: Progress
+    transcript: Transcript,
+    roster: Roster,
+    scope: Scope,
+    settings: Settings,
+    seed: int,
+    progress: Progress,
+    method: str = POOLED,
 ) -> Forecast:
     wanted = transcript.select_students(cohort=scope.cohort, college=scope.college)
     listed = pl.col("student").is_in(wanted["student"].implode()) & pl.col("status").ne_missing("withdrawn")
@@ -62,22 +71,25 @@ def make_forecast(
     assessor = Assessor(transcript, settings)
     obstacles = assessor.obstacles()
 
-    replay = Replay(History.of(transcript, roster.rows), seed, inferred=roster.source == "inferred")
+    history = History.of(transcript, roster.rows)
+    replay = replay_for(method, transcript, history, seed, roster.source == "inferred", scope.course)
     term = len(replay.history.terms) - 1
     tested = replay.testable(term)[-BACKTEST_TERMS:]
     replay.prepare([*tested, term], progress)
     progress(Message("forecast.stage_reasons"), 0, 2)
-    everyone = forecast_rows(replay, term, transcript.scale, settings.risk)
+    everyone = forecast_rows(replay, term, transcript.scale, settings.risk, method)
     rows = everyone.filter(listed)
-    reasons = find_reasons(replay, term, everyone, transcript.scale)
+    if isinstance(replay, CourseNetReplay):
+        reasons, steps = course_net_reasons(replay, term, everyone), course_net_steps(replay, term, rows)
+    else:
+        reasons, steps, method = find_reasons(replay, term, everyone, transcript.scale), None, replay.model(term).name
     progress(Message("forecast.stage_reasons"), 1, 2)
-    outlook = None if obstacles else look_ahead(replay, term, everyone, assessor)
+    outlook = None if obstacles or replay.course else look_ahead(replay, term, everyone, assessor)
     backtest = score_terms(replay, tested, transcript, settings, with_levels=False)
 
     earlier = roster.rows.filter(pl.col("term") < roster.term)
-    method = replay.model(term).name
     notes = [*roster.notes, *_cautions(transcript, roster, everyone, rows, earlier)]
-    notes += [Message("forecast.fell_back", rows=FEWEST_TRAINING_ROWS)] if method != POOLED else []
+    notes += [Message("forecast.fell_back", rows=FEWEST_TRAINING_ROWS)] if method != replay.method else []
     notes += [Message("forecast.no_outlook", why=obstacles[0])] if obstacles else []
     order = (
         pl.col("risk") == "unknown",
@@ -98,6 +110,7 @@ def make_forecast(
         outlook and replace(outlook, chances=outlook.chances.join(rows, on="student", how="semi")),
         backtest,
         tuple(notes),
+        steps,
     )
 
 

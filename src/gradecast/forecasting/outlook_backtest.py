@@ -25,7 +25,7 @@ def backtest_outlook(
         name = replay.history.terms[term]
         resat = dated.filter(HAS_RESULT, term=name, attempt="resit").height > 0
         outlook = look_ahead(
-            replay, term, forecast_rows(replay, term, transcript.scale, settings.risk), assessor, resat
+            replay, term, forecast_rows(replay, term, transcript.scale, settings.risk, replay.method), assessor, resat
         )
         records = assessor.records(dated.filter(pl.col("term") <= name))
         after = assessor.rulebook.severity(assessor.tally(records, name, assessor.warnings(name, dated)).value)[:, 0]

@@ -16,6 +16,7 @@ from gradecast.forecasting.facts import Fact, Facts
 from gradecast.forecasting.inputs import Inputs
 from gradecast.forecasting.inputs.subjects import Subjects
 from gradecast.forecasting.past import Past
+from gradecast.forecasting.pooled import POOLED
 from gradecast.forecasting.replay import Replay
 from gradecast.nets.arrays import Floats
 from gradecast.records.scale import Scale
@@ -29,13 +30,13 @@ OF_LEVEL = ("level", "course_mean", "similar_raw", "similar_adjusted", "plain_co
 OF_RETAKE = ("retake", "earlier_mark", "earlier_surprise", "earlier_tries")
 
 
-def find_reasons(replay: Replay, term: int, rows: pl.DataFrame, scale: Scale) -> pl.DataFrame:
+def find_reasons(replay: Replay, term: int, rows: pl.DataFrame, scale: Scale, method: str = POOLED) -> pl.DataFrame:
     """`student course reason effect` and the reason's figures, strongest first, for the term's `rows`.
 
     A forecast at risk gets only reasons that pull it down. `effect` is in marks.
     """
-    past, inputs, model = Past(replay.history, term), replay.inputs(term), replay.model(term)
-    facts, actual = Facts(past, Subjects(past, Effects.of(past))), replay.estimates(term)
+    past, inputs, model = Past(replay.history, term), replay.inputs(term), replay.model(term, method)
+    facts, actual = Facts(past, Subjects(past, Effects.of(past))), replay.estimates(term, method)
     at_risk, known = rows["risk"].is_in(["high", "medium"]).to_numpy(), inputs["unknown"] == 0
     parts = []
     for find_facts, typical in _groups(facts, inputs):

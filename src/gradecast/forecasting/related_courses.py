@@ -16,6 +16,9 @@ LEAST_SUPPORT = 0.02
 # Agreement must pass what chance gives by this many standard errors. Dozens of courses are tried at once.
 LEAST_ERRORS = 3
 BANDS = ("high", "low")
+# Ties share the middle of their ranks, so a mark that nearly everyone gets is neither high nor low.
+_PLACE = ((pl.col("grade").rank() - 0.5) / pl.len()).over("course")
+BAND = pl.when(_PLACE > 1 - BAND_SHARE).then(pl.lit("high")).when(_PLACE < BAND_SHARE).then(pl.lit("low"))
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,7 @@ def find_related(transcript: Transcript, enrolments: pl.DataFrame, course: str, 
     marks = marks.join(takers, on="student").filter(
         (pl.col("term") < pl.col("sat")) | (pl.col("course") == course) | (not ordered)
     )
-    # Ties share the middle of their ranks, so a mark that nearly everyone gets is neither high nor low.
-    place = ((pl.col("grade").rank() - 0.5) / pl.len()).over("course")
-    band = pl.when(place > 1 - BAND_SHARE).then(pl.lit("high")).when(place < BAND_SHARE).then(pl.lit("low"))
-    marks = marks.with_columns(band=band)
+    marks = marks.with_columns(band=BAND)
 
     own = marks.filter(course=course).select("basket", own="band")
     others = marks.filter(pl.col("course") != course).join(own, on="basket")

@@ -28,6 +28,10 @@ class Replay:
     `inferred` says that the last term's roster is a guess.
     """
 
+    # The method that is asked for, and the one course to score it on, if not all.
+    method = POOLED
+    course: str | None = None
+
     def __init__(self, history: History, seed: int = 0, inferred: bool = False) -> None:
         self.history, self.seed, self.inferred = history, seed, inferred
         self._inputs: dict[int, Inputs] = {}
@@ -37,7 +41,7 @@ class Replay:
 
     def prepare(self, terms: Iterable[int], progress: Progress, method: str = POOLED) -> None:
         """Do the long work for forecasts of these terms, reporting on the way."""
-        fits = sorted({t for term in terms for t in (term, self.previous(term)) if t is not None})
+        fits = self.fitted_for(terms)
         needed = range(self._first_training_term(fits[0]), fits[-1] + 1)
         for done, term in enumerate(needed):
             progress(Message("forecast.stage_inputs"), done, len(needed))
@@ -45,6 +49,10 @@ class Replay:
         for done, term in enumerate(fits):
             progress(Message("forecast.stage_training"), done, len(fits))
             self.estimates(term, method)
+
+    def fitted_for(self, terms: Iterable[int]) -> list[int]:
+        """These terms, and those that calibrate them."""
+        return sorted({t for term in terms for t in (term, self.previous(term)) if t is not None})
 
     def inputs(self, term: int) -> Inputs:
         if term not in self._inputs:

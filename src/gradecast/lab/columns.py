@@ -36,15 +36,21 @@ def choose_inputs(table: pl.DataFrame, target: str, named: tuple[str, ...]) -> t
     return inputs, notes
 
 
-def _reason_to_omit(column: pl.Series) -> str | None:
+def omitted_by_header(column: pl.Series) -> str | None:
+    """Why the column is left out whether it holds numbers or text, if it is."""
     if _mentions(column.name, "protected"):
         return "protected"
     if _compact(column.name) in _words()["identifier_headers"] or _mentions(column.name, "identifiers"):
         return "identifier"
+    hinted = _mentions(column.name, "identifier_hints")
+    return "identifier" if hinted and column.drop_nulls().n_unique() > min(MANY_VALUES, column.count() / 2) else None
+
+
+def _reason_to_omit(column: pl.Series) -> str | None:
+    if reason := omitted_by_header(column):
+        return reason
     values = column.drop_nulls()
     distinct = values.n_unique()
-    if _mentions(column.name, "identifier_hints") and distinct > min(MANY_VALUES, len(values) / 2):
-        return "identifier"
     if column.dtype == pl.String:
         return "text" if distinct > max(len(values) / 2, 5) else None
     return "identifier" if distinct == len(column) > MANY_VALUES and _is_serial(values) else None

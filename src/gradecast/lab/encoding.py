@@ -111,9 +111,9 @@ class Encoder:
         return Examples(self.matrix(table), targets, bool(self.classes))
 
 
-def require_columns(table: pl.DataFrame, names: Iterable[str], code: str) -> None:
+def require_columns(table: pl.DataFrame, names: Iterable[str], code: str, **params: str) -> None:
     if missing := [name for name in names if name not in table.columns]:
-        raise InputError(Message(code, missing=missing, columns=table.columns[:60]))
+        raise InputError(Message(code, missing=missing, columns=table.columns[:60], **params))
 
 
 def as_numbers(column: pl.Series) -> pl.Series:

@@ -38,12 +38,16 @@ class Model:
 class Prediction:
     """The table's rows in order, then `Model.describe`'s columns, `outside` and `outside_columns`."""
 
+    model: Model
     table: pl.DataFrame
     notes: tuple[Message, ...]
 
 
-def predict(model: Model, table: pl.DataFrame) -> Prediction:
-    """A row is `outside` where it has a number, a category or a blank unlike any in the training rows."""
+def predict(model: Model, table: pl.DataFrame, shown: pl.DataFrame | None = None) -> Prediction:
+    """A row is `outside` where it has a number, a category or a blank unlike any in the training rows.
+
+    `shown` takes the table's place in the result: the same rows, as the user wrote them.
+    """
     roles = model.encoder.inputs
     require_columns(table, [role.name for role in roles], "lab.model_needs_columns")
     with one_thread():
@@ -51,7 +55,7 @@ def predict(model: Model, table: pl.DataFrame) -> Prediction:
     flagged = [pl.when(role.outside(table[role.name])).then(pl.lit(role.name)) for role in roles]
     names = pl.concat_str(flagged, separator=", ", ignore_nulls=True)
     added = added.with_columns(outside=names != "", outside_columns=names.replace("", None))
-    notes = []
+    notes, table = [], table if shown is None else shown
     if outside := added["outside"].sum():
         notes.append(Message("lab.rows_outside", rows=outside))
     for name in [name for name in added.columns if name in table.columns]:
@@ -60,4 +64,4 @@ def predict(model: Model, table: pl.DataFrame) -> Prediction:
             renamed += "_input"
         table = table.rename({name: renamed})
         notes.append(Message("lab.column_renamed", column=name, renamed=renamed))
-    return Prediction(table.hstack(added), tuple(notes))
+    return Prediction(model, table.hstack(added), tuple(notes))

@@ -43,7 +43,7 @@ class Problem:
 
 def prepare(table: pl.DataFrame, target: str, options: Options) -> Problem:
     require_columns(table, [target], "lab.no_such_target")
-    require_columns(table, options.inputs, "lab.no_such_inputs")
+    require_columns(table, options.inputs, "lab.no_such_columns", option="inputs")
     answers = as_numbers(table[target]) if table[target].dtype.is_numeric() else table[target]
     classify = options.classes or options.base().classes or not answers.dtype.is_numeric()
     known = answers.is_not_null()

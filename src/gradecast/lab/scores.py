@@ -1,5 +1,6 @@
 """How good predictions are. A figure that the rows leave undefined is None, never NaN."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,6 +74,24 @@ def class_scores(outputs: Floats, targets: Floats) -> ClassScores:
         macro_f1=float((2 * right[involved] / (actual + predicted)[involved]).mean()),
         brier=float(((probabilities(outputs) - targets) ** 2).sum(axis=1).mean()),
     )
+
+
+def lead_over_baselines(outputs: Mapping[str, Floats], targets: Floats) -> tuple[str, float, float]:
+    """The best baseline, how far "network" is ahead of it, and that lead's standard error over the same rows."""
+    classes = targets.shape[1] > 1
+    losses = {
+        name: 1.0 * (values.argmax(axis=1) != targets.argmax(axis=1)) if classes else (values - targets)[:, 0] ** 2
+        for name, values in outputs.items()
+    }
+    ours = losses.pop("network")
+    rival = min(losses, key=lambda name: float(losses[name].mean()))
+    gains = losses[rival] - ours
+    error = float(gains.std(ddof=1)) / len(gains) ** 0.5
+    if classes:
+        return rival, float(gains.mean()), error
+    own, theirs = (max(float(squares.mean()), 1e-300) ** 0.5 for squares in (ours, losses[rival]))
+    # The difference of two roots is that of their squares over their sum.
+    return rival, 1 - own / theirs, error / (own + theirs) / theirs
 
 
 def confusion(outputs: Floats, targets: Floats) -> np.ndarray:

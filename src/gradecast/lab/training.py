@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from gradecast.lab.baselines import baselines, method_name
+from gradecast.lab.baselines import baselines
 from gradecast.lab.encoding import Encoder
 from gradecast.lab.importance import Factor, error_rises, rank_factors
 from gradecast.lab.marking_scale import possible_range
@@ -17,7 +17,7 @@ from gradecast.lab.options import Options
 from gradecast.lab.parallel import run_all
 from gradecast.lab.problem import Problem, prepare
 from gradecast.lab.ranges import Ranges
-from gradecast.lab.scores import NumberScores, Scores, confusion, score
+from gradecast.lab.scores import NumberScores, Scores, confusion, lead_over_baselines, score
 from gradecast.lab.splits import Split, by_folds, by_shares
 from gradecast.messages import Message, Progress, no_progress
 from gradecast.nets import Examples, Fit, History, Recipe, fit_blend, one_thread
@@ -25,6 +25,8 @@ from gradecast.nets.arrays import Floats
 
 # Up to this size one test share is too few rows to trust, so the blend is scored on every row in turn.
 FOLDS, FOLDED_ROWS = 5, 2000
+# Each worker needs the table and its matrices to itself, so a larger one is trained on in one process.
+PARALLEL_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Training:
     `recipe` is None for the blend. `rows` counts the training, validation and test rows of each of `folds`.
     `scores` has "network" and then the baselines. `held_out` has `row`, a position in the user's table,
     `actual`, and the columns of `Model.describe`. `confusion` has a row for each actual class.
+    `lead` is over the better baseline, `rival`: a share of its RMSE, or a difference in accuracy.
+    `lead_error` is the standard error of that.
     """
 
     model: Model
@@ -45,6 +49,9 @@ class Training:
     rows: tuple[int, int, int]
     folds: int
     scores: dict[str, Scores]
+    rival: str
+    lead: float
+    lead_error: float
     confusion: tuple[tuple[int, ...], ...]
     history: History
     held_out: pl.DataFrame
@@ -79,7 +86,9 @@ def train(
     else:
         tasks: list[Callable[[], Any]] = [partial(fit_all_rows, problem, options.seed)]
         tasks += [partial(_test, problem, split, None, options.seed) for split in splits]
-        (encoder, fit), *tests = run_all(tasks, options.jobs, stage, progress)
+        long = len(problem.table) > FOLDED_ROWS
+        jobs = options.jobs if problem.table.estimated_size() < PARALLEL_BYTES else 1
+        (encoder, fit), *tests = run_all(tasks, jobs, stage, progress, long)
 
     targets = np.vstack([test.targets for test in tests])
     outputs = {name: np.vstack([test.outputs[name] for test in tests]) for name in tests[0].outputs}
@@ -89,6 +98,7 @@ def train(
     model = Model(encoder, fit.predictor, None if problem.classes else Ranges.learn(predicted[:, 0], targets[:, 0]))
     tested = np.concatenate([split.test for split in splits])
     answers = pl.DataFrame({"row": problem.origin[tested], "actual": problem.table[target].gather(tested)})
+    rival, lead, lead_error = lead_over_baselines(outputs, targets)
     return Training(
         model=model,
         recipe=recipe,
@@ -99,11 +109,14 @@ def train(
         rows=splits[0].sizes,
         folds=len(splits),
         scores=scores,
+        rival=rival,
+        lead=lead,
+        lead_error=lead_error,
         confusion=tuple(map(tuple, confusion(predicted, targets).tolist())) if problem.classes else (),
         history=fit.history,
         held_out=answers.hstack(model.describe(predicted)).sort("row"),
         factors=rank_factors(problem.inputs, np.mean([test.rises for test in tests], axis=0)),
-        notes=(*problem.notes, *_findings(problem, recipe, fit, splits[0], scores, targets)),
+        notes=(*problem.notes, *_findings(problem, recipe, fit, splits[0], targets)),
     )
 
 
@@ -153,21 +166,8 @@ def _without_r(scores: Scores) -> Scores:
     return replace(scores, r=None) if isinstance(scores, NumberScores) else scores
 
 
-def _findings(
-    problem: Problem,
-    recipe: Recipe | None,
-    fit: Fit,
-    split: Split,
-    scores: dict[str, Scores],
-    targets: Floats,
-) -> list[Message]:
+def _findings(problem: Problem, recipe: Recipe | None, fit: Fit, split: Split, targets: Floats) -> list[Message]:
     notes = []
-    # By the figure that people read first.
-    misses = {name: s.rmse if isinstance(s, NumberScores) else -s.accuracy for name, s in scores.items()}
-    network = misses.pop("network")
-    best = min(misses, key=lambda name: misses[name])
-    if network >= misses[best]:
-        notes.append(Message("lab.no_better", baseline=method_name(best)))
     if not problem.classes and (zeros := int((targets == 0).sum())):
         notes.append(Message("lab.mape_skips_zeros", rows=zeros))
     if not recipe:

@@ -43,7 +43,9 @@ SMOOTH_START = 2.0
 LINEAR_WEIGHTS, LINEAR_EPOCHS = 500, 10
 
 WIDE, DEEP, DEEP_ROWS = (32,), (64, 32), 1000
-RELU_RATE, RELU_EPOCHS, RELU_STEPS, RELU_BATCH = 0.01, 30, (500, 8000), (128, 512)
+RELU_EPOCHS, RELU_STEPS = 30, (250, 8000)
+# The fewest steps get the higher rate, so that they carry the weights as far as twice as many would.
+RELU_RATES = (0.01, 0.02)
 # Weight decay is this over the number of rows, as a fixed prior would be.
 RELU_PRIOR = 50
 
@@ -158,10 +160,11 @@ def _relu(
     last, loss = ("softmax", CrossEntropy) if first.classes else ("purelin", SquaredError)
     sizes = (first.inputs.shape[1], *hidden, first.targets.shape[1])
     network = Network(sizes, ("poslin",) * len(hidden) + (last,))
-    batch_size = int(np.clip(rows // 200, *RELU_BATCH))
+    batch_size = 64 if rows < DEEP_ROWS else max(128, min(rows // 200, 512))
     batches = math.ceil(rows / batch_size)
     epochs = math.ceil(np.clip(RELU_EPOCHS * batches, *RELU_STEPS) / batches)
-    adam = Adam(RELU_RATE, batch_size, RELU_PRIOR / rows, cool=True, seed=int(rng.integers(2**32)))
+    rate = max(RELU_RATES[0], RELU_RATES[1] * RELU_STEPS[0] / (epochs * batches))
+    adam = Adam(rate, batch_size, RELU_PRIOR / rows, cool=True, seed=int(rng.integers(2**32)))
     # A lone fold is a large one, and is not copied.
     inputs = np.stack([fold.inputs[:rows] for fold in folds], axis=1) if len(folds) > 1 else first.inputs
     objective = Objective(network, inputs, loss(np.stack([fold.targets[:rows].T for fold in folds])))
