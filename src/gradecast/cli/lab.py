@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -10,6 +11,7 @@ import typer
 import gradecast
 from gradecast.cli.jobs import job
 from gradecast.cli.options import Seed, help_text, option
+from gradecast.messages import Message
 
 if TYPE_CHECKING:
     from gradecast import Result
@@ -81,7 +83,8 @@ def train(
     from gradecast.api.models import model_targets
 
     model_targets(model, weights or (), [table], reports=[Path(path) for path in context.params["output"] or ()])
-    return gradecast.train(table, target, model=model, weights=weights or (), **shared)
+    result = gradecast.train(table, target, model=model, weights=weights or (), **shared)
+    return result if model else replace(result, input_notes=(*result.input_notes, Message("training.not_saved")))
 
 
 @job(*OF_TRANSCRIPTS)

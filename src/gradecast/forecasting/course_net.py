@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from gradecast.forecasting.baselines import sigma_of
-from gradecast.forecasting.related_courses import FEWEST_STUDENTS, find_related
+from gradecast.forecasting.related_courses import find_related
 from gradecast.nets import Examples, Fit, Recipe
 from gradecast.nets.arrays import Floats
 from gradecast.records.transcript import Transcript
 
 RELATED_COURSES = 5
-# The study's size, start, epochs and goal. It names no trainer; this one needs no rows set aside to stop it.
-RECIPE = Recipe((8,), trainer="trainbr", start="ga", epochs=500, goal=0.001)
+# The study's start and goal. Regularisation guards a small class; the study's 500 epochs would only overfit it.
+RECIPE = Recipe((8,), trainer="trainbr", start="ga", epochs=50, goal=0.001)
 FEWEST_EXAMPLES = 30
 # A related course is of use only if this share of the coming class has a mark in it.
 LEAST_TAKEN = 0.5
@@ -68,7 +68,7 @@ def fit_course_net(
 ) -> CourseNet | None:
     """From cleaned `marks`, for the students of `roster`. None without related courses or enough examples."""
     answers = marks.filter(course=course).sort("student")
-    if answers.height < max(FEWEST_EXAMPLES, FEWEST_STUDENTS):
+    if answers.height < FEWEST_EXAMPLES:
         return None
     before = marks_before(marks, course)
     rules = find_related(transcript, pl.concat([before, answers]), course, top=before.height).courses

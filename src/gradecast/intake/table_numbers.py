@@ -102,4 +102,5 @@ def _in_another_unit(values: pl.Series, unit: pl.Series) -> pl.Series:
     if usual is None:
         return named.is_not_null()
     fraction = named.is_null() & (values > 0) & (values <= 1) & (usual == "%")
-    return ((named != usual) | fraction).fill_null(False)
+    odd: pl.Series = (named != usual) | fraction
+    return odd.fill_null(False)

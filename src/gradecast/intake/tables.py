@@ -108,13 +108,13 @@ def _choose_sheet(
     return best
 
 
-def _from_frame(frame: pl.DataFrame) -> tuple[Grid, Sequence[Column], dict[int, pl.Series], pl.Series]:
+def _from_frame(frame: pl.DataFrame) -> tuple[Grid, tuple[Column, ...], dict[int, pl.Series], pl.Series]:
     """Every row of a data frame is a record. Polars' numbers stay as they are, and are not turned into text."""
     numbers = {c.name: c for c in frame if c.dtype.is_numeric()} if isinstance(frame, pl.DataFrame) else {}
     [grid] = read_grids(frame.with_columns(c.clear(len(c)) for c in numbers.values()) if numbers else frame)
     headers = grid.cells.row(0)[1:]
     found = {index: numbers.get(header, grid.cells[str(index)][1:]) for index, header in enumerate(headers)}
-    columns = [Column(index, (header,)) for index, header in enumerate(headers) if header]
+    columns = tuple(Column(index, (header,)) for index, header in enumerate(headers) if header)
     return grid, columns, found, grid.cells[ROW][1:]
 
 

@@ -12,7 +12,7 @@ from gradecast.nets import History
 from gradecast.reports.lab_charts import race_chart, sweep_chart
 from gradecast.reports.lab_parts import cautions, decimals_for, describe_split, score_styles
 from gradecast.reports.listing import Listing
-from gradecast.reports.report import Report, Table
+from gradecast.reports.report import Report, Style, Table
 from gradecast.reports.words import Words
 
 Kind = Literal["sweep", "compare"]
@@ -23,10 +23,11 @@ NOT_ON_PAGE = ("hidden", "transfers", "trainer", "start", "runs", "mae")
 def contest_report(kind: Kind, contest: Contest, words: Words) -> Report:
     frame, best = contest.table(), contest.best
     error = best.validation_error
-    styles = score_styles(error) | {"candidate": "word", "epochs": 0, "seconds": 3}
+    styles: dict[str, Style] = {**score_styles(error), "candidate": "word", "epochs": 0, "seconds": 3}
     styles |= dict.fromkeys(("validation_error", "validation_spread"), decimals_for(error) + 1)
-    measure = words.heading("brier" if contest.classes else "rmse")
+    measure = words("training.brier" if contest.classes else "column.rmse")
     headings = {"validation_error": words("contest.validation", measure=measure), "start": words("contest.start")}
+    headings |= {name: words(f"contest.test_{name}") for name in ("rmse", "accuracy", "brier")}
     table = Table("candidates", frame, styles, headings)
     rows = dict(zip(("training", "validation", "test"), contest.rows, strict=True))
     return Report(
@@ -43,7 +44,7 @@ def contest_report(kind: Kind, contest: Contest, words: Words) -> Report:
 
 def _choice(contest: Contest) -> Message:
     best = contest.best
-    name = best.name if best.recipe else method_name(best.method)
+    name = Message("contest.named", name=best.name) if best.recipe else method_name(best.method)
     count = sum(one.method in ("bp", "rbf", "blend") for one in contest.candidates)
     return Message("contest.choice", name=name, count=count, runs=len(best.trials))
 
@@ -90,6 +91,9 @@ def _page(kind: Kind, contest: Contest, table: Table, words: Words) -> dict[str,
     else:
         middling = {one.name: history for one in contest.candidates if (history := _middle_run(one))}
         figures = {name: race_chart(middling, name == "by_seconds", words) for name in ("by_epoch", "by_seconds")}
+    hints = {name: words(f"contest.{name}_hint") for name in figures}
+    if contest.classes and "by_epoch" in hints:
+        hints["by_epoch"] += " " + words("contest.two_losses")
     ranked = table.frame.sort("validation_error", nulls_last=True, maintain_order=True)
     ranked = ranked.with_columns(chosen=pl.when("chosen").then(pl.lit("★")))
     shown = ["chosen", *(name for name in ranked.columns if name not in (*NOT_ON_PAGE, "chosen"))]
@@ -97,7 +101,7 @@ def _page(kind: Kind, contest: Contest, table: Table, words: Words) -> dict[str,
     plain = replace(table, name="baselines", frame=table.frame.tail(2))
     return {
         "cautions": cautions(contest.notes),
-        "figures": [(chart, words(f"contest.{n}_title"), words(f"contest.{n}_hint")) for n, chart in figures.items()],
+        "figures": [(chart, words(f"contest.{name}_title"), hints[name]) for name, chart in figures.items()],
         "candidates": Listing(replace(table, frame=ranked), shown, page_rows=20 if kind == "compare" else 10),
         "baselines": Listing(plain, [n for n in shown[1:] if n != "validation_spread"]) if kind == "sweep" else None,
         "method": [describe_split(contest.rows), Message("training.inputs", columns=contest.inputs)],

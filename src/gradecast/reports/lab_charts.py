@@ -41,6 +41,10 @@ def race_chart(histories: Mapping[str, History], by_seconds: bool, words: Words)
         _line(history.seconds[1:] if by_seconds else range(1, len(history.loss)), history.loss[1:], name, style)
         for (name, history), style in zip(histories.items(), styles, strict=False)
     ]
+    for trace in (trace for trace in traces if trace["x"]):
+        # A quick trainer's whole line may be narrower than a dash.
+        sizes = [0] * (len(trace["x"]) - 1) + [9]
+        trace |= {"mode": "lines+markers", "marker": {"size": sizes, "opacity": 1}}
     across = {"title": words("column.seconds" if by_seconds else "column.epoch"), **LOGARITHMIC, "dtick": 1}
     return chart(traces, across, _loss_axis(traces, words), legend={"font": {"size": 11}})
 
@@ -77,6 +81,7 @@ def factors_chart(factors: Sequence[Factor], words: Words) -> Chart:
         "x": [round(factor.share, 4) for factor in shown],
         "y": list(range(len(shown))),
         "marker": {"color": INK},
+        "width": min(0.7, len(shown) / MOST_FACTORS + 0.1),
         "texttemplate": "%{x:.0%}",
         "textposition": "outside",
         "cliponaxis": False,
@@ -115,7 +120,13 @@ def _grid(shades: list[list[Any]], texts: list[list[str]], across: dict[str, Any
 def _named_ticks(names: Sequence[str]) -> dict[str, Any]:
     """By position, since Plotly would read a name such as 2023 as a number."""
     texts = [as_text(name if len(name) <= 32 else name[:31] + "…") for name in names]
-    return {"tickvals": list(range(len(names))), "ticktext": texts, "showgrid": False, "ticklabelstandoff": 6}
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": texts,
+        "showgrid": False,
+        "ticks": "",
+        "ticklabelstandoff": 6,
+    }
 
 
 def _line(x: Sequence[float], y: Sequence[float], name: str, style: Mapping[str, str]) -> Chart:

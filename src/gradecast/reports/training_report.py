@@ -23,7 +23,7 @@ PAGE_ROWS = 20_000
 
 
 def training_report(training: Training, words: Words) -> Report:
-    tables = [_scores(training), _factors(training), _held_out(training, words), _curve(training)]
+    tables = [_scores(training, words), _factors(training), _held_out(training, words), _curve(training)]
     tables += [_confusion(training, words)] if training.classes else []
     figures = {name: value and round(value, 6) for name, value in asdict(training.scores["network"]).items()}
     summary = {
@@ -68,10 +68,11 @@ def _verdict(training: Training) -> Message:
     return Message(f"training.{code}{sure}", baseline=baseline)
 
 
-def _scores(training: Training) -> Table:
+def _scores(training: Training, words: Words) -> Table:
     rows = [dict.fromkeys(CONTRACT) | asdict(scores) | {"method": name} for name, scores in training.scores.items()]
     frame = pl.DataFrame(rows).with_columns(pl.exclude("method").cast(pl.Float64))
-    return Table("scores", frame, score_styles(training.scores["network"].error) | {"method": "word"})
+    styles: dict[str, Style] = {**score_styles(training.scores["network"].error), "method": "word"}
+    return Table("scores", frame, styles, {"brier": words("training.brier")})
 
 
 def _factors(training: Training) -> Table:
@@ -148,8 +149,9 @@ def _cards(training: Training, words: Words) -> list[tuple[str, ...]]:
     cards: list[tuple[str, ...]] = []
     for name, form in forms.items():
         shown = {method: format(v, form) for method, s in training.scores.items() if (v := vars(s)[name]) is not None}
-        others = (f"{words.value('method', method)} {text}" for method, text in shown.items() if method != "network")
-        cards.append(("scores", shown.get("network", "–"), words.heading(name), words.semicolon.join(others)))
+        others = (f"{words(method_name(method))} {text}" for method, text in shown.items() if method != "network")
+        detail = words.semicolon.join(others)
+        cards.append(("scores", shown.get("network", "–"), words.heading(name), detail[:1].upper() + detail[1:]))
     return cards
 
 
