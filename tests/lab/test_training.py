@@ -46,7 +46,8 @@ def test_a_small_table_of_noise_is_scored_on_every_row_and_gets_no_credit():
     noise = pl.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), ["a", "b", "y"])
     result = lab.train(noise, "y", Options(jobs=2))
     assert result.held_out["row"].to_list() == list(range(40))
-    assert {"no_better", "few_rows"} <= codes(result)
+    assert "few_rows" in codes(result)
+    assert result.lead <= 0
     assert result.scores["mean"].r is None
 
 

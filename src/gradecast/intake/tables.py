@@ -110,12 +110,25 @@ def _choose_sheet(
 
 def _from_frame(frame: pl.DataFrame) -> tuple[Grid, tuple[Column, ...], dict[int, pl.Series], pl.Series]:
     """Every row of a data frame is a record. Polars' numbers stay as they are, and are not turned into text."""
-    numbers = {c.name: c for c in frame if c.dtype.is_numeric()} if isinstance(frame, pl.DataFrame) else {}
-    [grid] = read_grids(frame.with_columns(c.clear(len(c)) for c in numbers.values()) if numbers else frame)
-    headers = grid.cells.row(0)[1:]
-    found = {index: numbers.get(header, grid.cells[str(index)][1:]) for index, header in enumerate(headers)}
+    if isinstance(frame, pl.DataFrame):
+        headers, found = frame.columns, dict(enumerate(frame.get_columns()))
+        for index, cells in found.items():
+            cells = cells.alias(str(index))
+            found[index] = cells if cells.dtype.is_numeric() else _as_text(cells)
+    else:
+        [grid] = read_grids(frame)
+        headers = [header or "" for header in grid.cells.row(0)[1:]]
+        found = {int(name): grid.cells[name][1:] for name in grid.columns}
     columns = tuple(Column(index, (header,)) for index, header in enumerate(headers) if header)
-    return grid, columns, found, grid.cells[ROW][1:]
+    # As in a sheet, the header is row 1.
+    rows = pl.int_range(2, len(frame) + 2, dtype=pl.UInt32, eager=True)
+    return Grid("DataFrame", None, pl.DataFrame()), columns, found, rows
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    """A column of lists or bytes is blank."""
+    [grid] = read_grids(cells.to_frame())
+    return grid.cells["0"][1:] if grid.columns else pl.repeat(None, len(cells), dtype=pl.String, eager=True)
 
 
 def _named(headed: Sequence[Column], found: Mapping[int, pl.Series]) -> dict[str, Column]:

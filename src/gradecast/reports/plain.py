@@ -7,9 +7,9 @@ import polars as pl
 
 from gradecast.reports.report import Report
 
-# A spreadsheet runs a cell that starts like this, unless it is only a number.
+# A spreadsheet runs a cell that starts like this, unless it is only a number or a dash.
 FORMULA = r"^[\s]*[=+\-@＝＋－＠]|^[\t\r]"
-NUMBER = r"^[-+]?\d+(\.\d+)?$"
+NUMBER = r"^[-+]?\d[\d.,]*%?$|^-+$"
 DIGITS = 10
 
 
