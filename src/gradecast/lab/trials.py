@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from statistics import fmean, pstdev
 
 import polars as pl
@@ -20,6 +21,7 @@ from gradecast.nets import History, Recipe, fit_blend, fit_radial_basis
 MAX_ROWS = 20_000
 # Taken from the training rows where a split sets none aside.
 VALIDATION_SHARE = 0.15
+LIBRARIES = {"logistic": "sklearn.linear_model", "blend": "scipy.optimize"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Contest:
         if not trials:
             return row
         row["validation_error"] = candidate.validation_error
-        row["validation_spread"] = pstdev(trial.validation.error for trial in trials)
+        row["validation_spread"] = pstdev(trial.validation.error for trial in trials) if trials[1:] else None
         for name in vars(trials[0].test):
             row[name] = _mean([getattr(trial.test, name) for trial in trials])
         row["epochs"] = _mean([trial.history.epochs if trial.history else None for trial in trials])
@@ -115,6 +117,9 @@ def hold_contest(
 
 
 def _run(candidate: Candidate, parts: Parts, full_marks: float, seed: int) -> Trial | Message:
+    # Loading a library is no part of a method's time.
+    if library := LIBRARIES.get(candidate.method):
+        import_module(library)
     began = time.process_time()
     try:
         predict, history = _learn(candidate, parts, seed)

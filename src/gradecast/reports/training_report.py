@@ -121,11 +121,14 @@ def _page(training: Training, tables: dict[str, Table], words: Words) -> dict[st
     stop = Message("training.stopped", epochs=history.epochs, why=Message(f"nets.stop_{history.stop}"))
     hints["curve"] += " " + words(stop if training.recipe else Message("training.curve_of_blend"))
     kind = "classes" if training.classes else "numbers"
+    about_scores, full = [Message(f"training.scores_{kind}")], training.full_marks
+    if not training.classes and full != 100:
+        about_scores.append(Message("training.other_scale", full=full, points=full * POINTS / 100))
     return {
         "cards": _cards(training, words),
         "cautions": cautions(training.notes),
         "scores": Listing(tables["scores"]),
-        "scores_hint": words(f"training.scores_{kind}", points=training.full_marks * POINTS / 100),
+        "scores_hint": " ".join(map(words, about_scores)),
         "figures": [(figure, words(f"training.{name}_title"), hints[name]) for name, figure in figures.items()],
         "factors": Listing(tables["factors"]),
         "held_out": Listing(
