@@ -21,6 +21,7 @@ from gradecast.records.settings import Settings
 # Polars takes such a name for a pattern that selects columns.
 PATTERN = re.compile(r"\^.*\$|\*", re.DOTALL)
 ROWS_NAMED = 8
+NUMPY_KINDS = {"i": pl.Int64, "u": pl.UInt64, "f": pl.Float64}
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def _choose_sheet(
 
 
 def _from_frame(frame: pl.DataFrame) -> tuple[Grid, tuple[Column, ...], dict[int, pl.Series], pl.Series]:
-    """Every row of a data frame is a record. Polars' numbers stay as they are, and are not turned into text."""
+    """Every row of a data frame is a record. Its numbers stay numbers."""
     if isinstance(frame, pl.DataFrame):
         headers, found = frame.columns, dict(enumerate(frame.get_columns()))
         for index, cells in found.items():
@@ -118,7 +119,8 @@ def _from_frame(frame: pl.DataFrame) -> tuple[Grid, tuple[Column, ...], dict[int
     else:
         [grid] = read_grids(frame)
         headers = [header or "" for header in grid.cells.row(0)[1:]]
-        found = {int(name): grid.cells[name][1:] for name in grid.columns}
+        kinds = [NUMPY_KINDS.get(dtype.kind, pl.String) for dtype in frame.dtypes]
+        found = {index: grid.cells[str(index)][1:].cast(kind) for index, kind in enumerate(kinds)}
     columns = tuple(Column(index, (header,)) for index, header in enumerate(headers) if header)
     # As in a sheet, the header is row 1.
     rows = pl.int_range(2, len(frame) + 2, dtype=pl.UInt32, eager=True)
