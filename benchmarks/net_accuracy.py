@@ -14,7 +14,8 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.public_tables import Table, data_folder, other_tables, tuning_tables
+from benchmarks.public_tables import Table, other_tables, tuning_tables
+from benchmarks.timing import data_folder
 from gradecast.lab.options import Options
 from gradecast.lab.problem import prepare
 from gradecast.lab.training import fit_all_rows

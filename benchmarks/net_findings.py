@@ -5,7 +5,8 @@ from statistics import fmean, median
 
 import numpy as np
 
-from benchmarks.public_tables import Table, data_folder, law_courses, tuning_tables
+from benchmarks.public_tables import Table, law_courses, tuning_tables
+from benchmarks.timing import data_folder
 from gradecast import lab, nets
 
 RUNS, EPOCHS, HIDDEN = 5, 500, (8,)

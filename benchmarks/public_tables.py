@@ -1,6 +1,5 @@
 """The tables that the network benchmarks run on, typed as the lab expects them."""
 
-import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,12 +21,6 @@ class Table:
     @property
     def classes(self) -> bool:
         return self.rows[self.target].dtype == pl.String
-
-
-def data_folder(description: str | None) -> Path:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data", type=Path, required=True, help="the folder holding tables/ and transcripts/")
-    return parser.parse_args().data
 
 
 def tuning_tables(data: Path) -> list[Table]:

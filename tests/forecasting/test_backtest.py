@@ -85,5 +85,12 @@ def test_the_chances_follow_any_regulation(school, regulation, tmp_path):
     assert levels["brier"][0] < 0.75 * levels["brier_unchanged"][0]
 
 
+def test_a_handful_of_fails_gives_no_rate(marks):
+    kind = marks.filter(status="graded", attempt="first").with_columns(pl.col("grade").clip(60))
+    lines = gradecast.backtest(kind, terms="2025-2").report.lines
+    assert any("too few" in line for line in lines)
+    assert not any("listed first" in line for line in lines)
+
+
 def test_a_term_that_cannot_be_replayed(school):
     assert "Give --terms some of: 2022-2" in refusal(school.grades, gradecast.backtest, terms="2022-1,2031-1")

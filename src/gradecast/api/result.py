@@ -28,12 +28,13 @@ class Result(Generic[Details]):
     # What there is to say of how the input was read, and the files it came from.
     input_notes: tuple[Message, ...] = ()
     inputs: tuple[Path, ...] = ()
-    simulated: bool = False
 
     @cached_property
     def report(self) -> Report:
         report = self.present(self.details, Words(self.lang))
-        return replace(report, notes=[*report.notes, *self.input_notes], simulated=self.simulated)
+        # The demo gives all its files such names.
+        simulated = any(path.name.startswith("simulated-") for path in self.inputs)
+        return replace(report, notes=[*report.notes, *self.input_notes], simulated=simulated)
 
     @property
     def table(self) -> pl.DataFrame:

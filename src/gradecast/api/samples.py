@@ -1,7 +1,6 @@
 """Files to start from: the simulated university, and blank forms."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,7 +42,6 @@ def run_demo(
         lang=context.lang,
         progress=progress,
     )
-    result = replace(result, simulated=True)
     result.save(report)
     return result
 

@@ -78,6 +78,5 @@ class OpenTable:
         self, details: Details, present: Callable[[Details, Words], Report], also: Sequence[Path] = ()
     ) -> Result[Details]:
         """`also` are other files that a report must not overwrite."""
-        simulated = any(path.name.startswith("simulated-") for path in self.files)
         notes = (*self.table.notes, *self.context.notes)
-        return Result(details, present, self.context.lang, notes, (*self.files, *also), simulated)
+        return Result(details, present, self.context.lang, notes, (*self.files, *also))

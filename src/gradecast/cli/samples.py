@@ -12,7 +12,7 @@ from gradecast.messages import say
 def demo(folder: Folder = Path("gradecast-demo"), seed: Seed = 0, lang: Lang = None) -> None:
     with refusing_bad_input(), progress_bar(command_line_language()) as progress:
         result = gradecast.run_demo(folder, seed=seed, lang=lang, progress=progress)
-    show(result.report, [*result.inputs, folder / "report.html"])
+    show(result.report, [folder / "simulated-*.csv", folder / "report.html"])
     tell(say("output.open", result.lang, file=(folder / "report.html").resolve().as_uri()))
 
 

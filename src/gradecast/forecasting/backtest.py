@@ -44,6 +44,11 @@ class Backtest:
     notes: tuple[Message, ...]
     method: str = POOLED
 
+    @property
+    def thin(self) -> bool:
+        """Whether there were too few fails for any rate of them to mean much."""
+        return self.rows["failed"].sum() < scores.FEWEST_CASES
+
     def overall(self, method: str | None = None) -> dict[str, float | None]:
         return (
             self.scores.filter(term=ALL_TERMS, method=method or self.method).drop("term", "method").row(0, named=True)

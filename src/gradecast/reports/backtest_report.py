@@ -58,6 +58,8 @@ def trust_findings(backtest: Backtest) -> list[Message]:
     """In order of interest to a dean."""
     ours, plain = backtest.overall(), backtest.overall(STUDENT_AND_COURSE)
     findings = [Message("backtest.listed_first", share=ours["first_tenth_failed"], usual=ours["fail_rate"])]
+    if backtest.thin:
+        findings = [Message("backtest.thin", rows=backtest.rows.height, fails=backtest.rows["failed"].sum())]
     if ours["rmse"] is not None and ours["mae"] is not None and plain["rmse"]:
         error = round(ours["mae"], backtest.transcript.scale.decimals + 1)
         findings.append(Message("backtest.error", error=error, coverage=ours["coverage"]))
@@ -65,7 +67,7 @@ def trust_findings(backtest: Backtest) -> list[Message]:
         code = "better" if gain > SAME else "worse" if gain < -SAME else "same"
         findings.append(Message(f"backtest.{code}", gain=abs(gain)))
     missed = backtest.bands.filter(risk="low")["share_of_fails"].drop_nulls()
-    return findings + [Message("backtest.missed", share=share) for share in missed]
+    return findings + [Message("backtest.missed", share=share) for share in missed if not backtest.thin]
 
 
 def trust_view(backtest: Backtest, words: Words) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def _cards(forecast: Forecast, counts: Mapping[str, int], words: Words) -> list[
     worst += ["…"] * (at_risk > len(worst))
     about_courses = words("forecast.card_courses_detail", courses=worst) if worst else words(_no_courses(forecast))
     trust = ("–", words("forecast.card_untested"), words("forecast.untested"))
-    if forecast.backtest and forecast.backtest.talk_list["right"] is not None:
+    if forecast.backtest and not forecast.backtest.thin and forecast.backtest.talk_list["right"] is not None:
         tested = forecast.backtest.talk_list
         detail = words("forecast.card_trust_detail", usual=tested["usual"], caught=tested["caught"] or 0)
         trust = (f"{tested['right']:.0%}", words("forecast.card_trust"), detail)

@@ -26,6 +26,7 @@ def frame_grid(frame: Any, file: str = "DataFrame") -> Grid:
         # By way of Python's own values, since Polars' converter needs pyarrow.
         values = frame.astype("string").astype(object).where(frame.notna(), None)
         frame = pl.DataFrame([pl.Series(str(name), values[name].tolist(), pl.String) for name in values])
-    plain = [n for n, kind in frame.schema.items() if not kind.is_nested() and kind != pl.Binary]
-    header = pl.DataFrame({name: [name] for name in plain})
-    return Grid.of_frame(file, None, pl.concat([header, frame[plain].cast(pl.String)]))
+    # By position, since Polars would take a name such as ^x$ for a pattern.
+    plain = [column for column in frame if not column.dtype.is_nested() and column.dtype != pl.Binary]
+    columns = (pl.concat([pl.Series([column.name]), column.alias("").cast(pl.String)]) for column in plain)
+    return Grid.of_frame(file, None, pl.DataFrame(column.alias(str(i)) for i, column in enumerate(columns)))

@@ -1,6 +1,7 @@
 """XLSX, XLS and ODS."""
 
 import io
+import math
 import struct
 import zipfile
 import zlib
@@ -48,6 +49,8 @@ def read_workbook(file: str, data: bytes, packed: bool) -> list[Grid]:
     except DAMAGE as error:
         if "password" in str(error).lower():
             raise protected from None
+        if "Cell limit exceeded" in str(error):
+            check_limit(file, sheet_cells=math.inf)
         raise InputError(Message("intake.damaged", file=file)) from None
 
 
