@@ -33,7 +33,11 @@ def interpret(
     """Add the columns `results`, calling `read` once for each different combination of `columns`."""
     different = rows.select(columns).unique()
     meanings = pl.DataFrame([read(*texts) for texts in different.iter_rows()], dict(results), orient="row")
-    return rows.join(different.hstack(meanings), on=list(columns), how="left", nulls_equal=True, maintain_order="left")
+    # Only the keys go through the join, which would otherwise copy every column.
+    found = rows.select(columns).join(
+        different.hstack(meanings), on=list(columns), how="left", nulls_equal=True, maintain_order="left"
+    )
+    return rows.with_columns(found.select(list(results)))
 
 
 def translate(column: pl.Series, read: Callable[[str], Any], kind: pl.DataType | type[pl.DataType]) -> pl.Series:

@@ -16,9 +16,10 @@ def label_attempts(rows: pl.DataFrame, scale: Scale) -> pl.DataFrame:
     """Where the file does not say, a course taken again after a fail is a retake, and any other a first."""
     if not rows["attempt"].null_count():
         return rows
-    fails = rows.filter(failed(scale)).group_by("student", "course").agg(first_fail=pl.col("term").min())
-    rows = rows.join(fails, on=["student", "course"], how="left", maintain_order="left")
-    again = (pl.col("term") > pl.col("first_fail")).fill_null(False)
+    results = rows.select(*SITTING, *RESULT)
+    fails = results.filter(failed(scale)).group_by("student", "course").agg(first_fail=pl.col("term").min())
+    first_fail = results.join(fails, on=["student", "course"], how="left", maintain_order="left")["first_fail"]
+    again = (pl.col("term") > first_fail).fill_null(False)
     inferred = pl.when(again).then(pl.lit("retake", ATTEMPT)).otherwise(pl.lit("first", ATTEMPT))
     return rows.with_columns(
         unlabelled=pl.col("attempt").is_null().all().over("block"), attempt=pl.coalesce("attempt", inferred)
@@ -63,7 +64,8 @@ def merge_duplicates(rows: pl.DataFrame, policy: Duplicates, problems: Problems)
     group = group.with_columns(conflict=live & counts & (results > 1) & ~repeated)
     if group["conflict"].any():
         group = _resolve(group, policy, problems)
-    return rows.update(group.select("id", "attempt", "reason", "instead"), on="id")
+    decided = ("id", "attempt", "reason", "instead")
+    return rows.with_columns(rows.select(decided).update(group.select(decided), on="id"))
 
 
 def _yield_to(group: pl.DataFrame, winner: pl.Expr, key: tuple[str, ...], loser: pl.Expr, reason: str) -> pl.DataFrame:

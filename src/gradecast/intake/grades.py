@@ -18,7 +18,7 @@ STRAY_MARKS, STRAY_HIGHEST = 10, 10
 
 def find_scale(rows: pl.DataFrame, settings: Marks, problems: Problems) -> Scale | None:
     """The scale that the settings give, else the 100-point scale if the marks leave no doubt."""
-    numbers = rows.filter(pl.col("number") > 0)
+    numbers = rows.select("block", "row", "column", "course", "grade", "number").filter(pl.col("number") > 0)
     try:
         scale = Scale.parse(settings.scale or "0-100", settings.pass_mark)
     except InputError as error:

@@ -23,7 +23,7 @@ class Ledger:
     @classmethod
     def of(cls, grids: Sequence[Grid], sittings: pl.DataFrame, skipped: pl.DataFrame) -> "Ledger":
         """A row that holds several marks is kept if any of them is."""
-        kept = sittings.filter(pl.col("reason").is_null()).select("block", "row").unique()
+        kept = sittings.select("block", "row").filter(sittings["reason"].is_null()).unique()
         set_aside = sittings.filter(pl.col("reason").is_not_null()).select(
             "block",
             "row",

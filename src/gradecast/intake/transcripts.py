@@ -105,7 +105,7 @@ def _keep_totals(rows: pl.DataFrame, vocabulary: Vocabulary, problems: Problems)
 
 def _assemble(rows: pl.DataFrame, scale: Scale, settings: Settings, vocabulary: Vocabulary) -> Transcript:
     """Sorted throughout, so that nothing later depends on the order of the rows or files."""
-    marks = rows.filter(pl.col("reason").is_null()).select(list(MARKS))
+    marks = rows.select(list(MARKS)).filter(rows["reason"].is_null())
     if marks["credits"].null_count():
         usual = _latest(rows, "course", "credits")
         fallback = pl.col("course").replace_strict(
