@@ -18,6 +18,11 @@ def test_text_however_it_was_saved_and_named(encoding, separator, end):
     assert tidy(text_file(end.join(map(separator.join, ROWS)), "marks.xls", encoding)) == RIGHT
 
 
+def test_western_names_saved_by_a_chinese_excel():
+    text = "student,course,term,grade\n" + "1,Programação e Cálculo,2023-1,80\n" * 50
+    assert tidy(text_file(text, encoding="gb18030"), "course") == [("Programação e Cálculo",)]
+
+
 def test_parquet_and_data_frames():
     frame = pl.DataFrame({"student": ["007"], "course": ["高等数学"], "term": ["2023-1"], "grade": [79.5]})
     frame.write_parquet("marks.parquet")

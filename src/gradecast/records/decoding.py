@@ -8,4 +8,5 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """Raises UnicodeError where the bytes are not text in the given or detected encoding."""
-    return data.decode(encoding or chardet.detect(data, include_encodings=ENCODINGS)["encoding"] or "utf-8")
+    encoding = encoding or chardet.detect(data, include_encodings=ENCODINGS, no_match_encoding="gb18030")["encoding"]
+    return data.decode(encoding or "utf-8")
