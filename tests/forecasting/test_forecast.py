@@ -85,6 +85,17 @@ def test_an_inferred_roster_is_near_the_real_one_and_leaves_out_graduates(school
     assert len(guessed & real) > 0.88 * max(len(guessed), len(real))
 
 
+def test_a_stray_blank_row_is_not_the_roster_and_a_partial_one_is_pointed_out(school):
+    roster = pl.read_csv(school.roster, infer_schema=False).with_columns(Grade=pl.lit(None, pl.String))
+    assert gradecast.forecast([school.grades, roster.head(1)]).summary["roster"] == "inferred"
+    assert any("not on the roster" in note for note in gradecast.forecast(school.grades, roster=roster.head(50)).notes)
+
+
+def test_a_roster_years_ahead_must_be_confirmed(school):
+    roster = pl.read_csv(school.roster, infer_schema=False).with_columns(Term=pl.lit("2029-2030-1"))
+    assert "--term 2029-1" in refusal(school.grades, gradecast.forecast, roster=roster)
+
+
 def test_a_new_course_is_forecast_and_pointed_out(school):
     roster = pl.read_csv(school.roster, infer_schema=False).with_columns(
         pl.col("Course code").replace("MA201", "MA299")
@@ -102,7 +113,7 @@ def test_with_one_term_it_falls_back_to_the_average_and_says_so():
     assert result.table["student"].to_list() == ["weak", "fair", "good", "new"]
     # The mean is 71.67; the weak student is 21.67 under it in three marks, which shrink 2 makes 13.
     assert result.table.row(0, named=True)["predicted"] == pytest.approx(71.67 - 13, abs=0.06)
-    assert result.table["reasons"][0] == "averages 50 so far, against 72 for classmates"
+    assert result.table["reasons"][0] == "averages 50 so far, where classmates averaged 72"
     result.save("report.html", "report.xlsx", "report.json")
 
 

@@ -233,3 +233,52 @@ def test_a_transcripts_own_cohort_and_student_status():
 def test_an_export_without_a_single_fail_is_pointed_out():
     path = text_file("student,course,term,grade\n" + "".join(f"{n},A,2023-1,80\n" for n in range(200)))
     assert "leave the fails out" in gradecast.clean(path).notes[0]
+
+
+LONG = "学号,学期,课程,学分,成绩"
+
+
+def test_resit_columns_under_any_usual_name():
+    text = f"{LONG},补考1,第二次补考,清考成绩,补考日期\n1,2023-1,A,4,90,,,,\n1,2023-1,B,4,40,50,55,60,2024-03-01"
+    assert tidy(text, "grade", "attempt")[1:] == [(40, "first"), (50, "resit"), (55, "resit"), (60, "resit")]
+    assert '"resit_grade=补考录入值"' in refusal(f"{LONG},补考录入值\n1,2023-1,A,4,90,\n1,2023-1,B,4,40,65")
+
+
+def test_flags_in_yes_or_no_columns():
+    text = f"{LONG},是否缓考,作弊标记\n1,2023-1,A,4,90,否,0\n1,2023-1,B,4,0,是,\n1,2023-1,C,4,70,否,1"
+    assert tidy(text, "status") == [("graded",), ("deferred",), ("misconduct",)]
+
+
+def test_a_final_mark_above_the_first_is_a_resit():
+    text = f"{LONG},最终\n1,2023-1,A,4,45,60\n1,2023-1,B,4,85,85\n1,2023-1,C,4,良好,85\n1,2023-1,D,4,不及格,及格"
+    assert tidy(text, "course", "grade") == [("A", 45), ("A", 60), ("B", 85), ("C", 85), ("D", 45), ("D", 65)]
+
+
+def test_a_class_sheets_resits_credits_and_terms_in_its_headers():
+    rows = [
+        ["学号", "姓名", "2022-2023-1", None, None, "2022-2023-2", None, None],
+        [None, None, "数学", None, None, "英语", None, None],
+        [None, None, "成绩", "补考", "学分", "成绩", "补考", "学分"],
+        ["01", "甲", 45, 62, 4, 90, None, 3],
+    ]
+    assert tidy(workbook(rows), "course", "term", "grade", "attempt", "credits") == [
+        ("数学", "2022-1", 45, "first", 4),
+        ("数学", "2022-1", 62, "resit", 4),
+        ("英语", "2022-2", 90, "first", 3),
+    ]
+    text = "学号,Maths/必修/4,Maths(补考),英语/必修/2,英语重修,晨跑\n1,45,62,50,70,12"
+    assert tidy(text, "course", "attempt", term="2022-1") == [
+        ("Maths", "first"),
+        ("Maths", "resit"),
+        ("英语", "first"),
+        ("英语", "retake"),
+    ]
+
+
+def test_subtotals_and_counts_of_grades_are_neither_courses_nor_students():
+    assert len(tidy(f"{LONG}\n1,2023-1,A,4,80\n1,2023-1,学期平均,8,75\n1,2023-1,平均学分绩点,8,2.8")) == 1
+    assert len(tidy("课程：数学,学期：2023-2024-1\n序号,学号,姓名,总评\n1,01,甲,75\n,不及格,1,33")) == 1
+
+
+def test_two_lists_side_by_side_are_not_half_read():
+    assert "cell C2: a second list" in refusal("课程：数学,学期：2023-2024-1\n学号,成绩,学号,成绩\n01,75,02,80")

@@ -19,7 +19,16 @@ def one(cell, remark="", **options):
     [
         *[("59.5", 59.5), ("79,5", 79.5), ("８８", 88), ("85分", 85), ("85%", 85), ("52*", 52), ("0", 0), ("'75", 75)],
         *[("85(优秀)", 85), ("良好(83)", 83), ("78（转专业）", 78), ("75(缓考)", 75), ("优", 95), ("及格", 65)],
-        *[("不及格", 45), ("b+", 88), ("A-", 91), ("F", 45), ("补考及格", 65), ("60补考", 60), ("8.5E1", 85)],
+        *[
+            ("不及格", 45),
+            ("b+", 88),
+            ("A-", 91),
+            ("F", 45),
+            ("补考及格", 65),
+            ("60补考", 60),
+            ("8.5E1", 85),
+            ("缓考不及格", 45),
+        ],
     ],
 )
 def test_a_mark_with_a_label_or_a_word_is_its_number(cell, grade):
@@ -51,9 +60,17 @@ def test_a_flag_leaves_no_mark(cell, remark, status):
     assert one(cell, remark) == (None, status)
 
 
-@pytest.mark.parametrize("remark", ["无违纪", "补考缺考", "I asked him", "not absent", "重修缺考"])
+@pytest.mark.parametrize(
+    "remark",
+    ["无违纪", "补考缺考", "I asked him", "not absent", "重修缺考", "申请免修未通过", "期中缺考", "缺考一次", "休学"],
+)
 def test_a_remark_that_is_about_something_else_leaves_the_mark(remark):
     assert one("52", remark) == (52, "graded")
+
+
+@pytest.mark.parametrize(("cell", "remark"), [("0", "缓考未批准"), ("0", "休学"), ("50", "补考60"), ("50", "补考通过")])
+def test_a_remark_that_may_change_the_result_is_asked_about(cell, remark):
+    assert f'cell F3: the remark "{remark}"' in refusal(f"{HEADER}9,B,2023-1,2,90,,\n1,A,2023-1,2,{cell},{remark},")
 
 
 def test_a_deferred_exams_later_mark_is_taken_from_the_remark():
@@ -78,7 +95,7 @@ def test_grade_words_keep_their_side_of_the_pass_mark_on_another_scale():
     assert tidy(text, "grade", scale="0-10", pass_mark=5) == [(5.125,), (3.75,)]
 
 
-@pytest.mark.parametrize("cell", ["8O", "52/61", "甲等", "7x", "#N/A", "1,234", "inf", "7 5"])
+@pytest.mark.parametrize("cell", ["8O", "52/61", "甲等", "7x", "#N/A", "1,234", "45(补60)", "inf", "7 5"])
 def test_a_cell_that_could_mean_several_things_is_named(cell):
     assert f'cell E2: "{cell}"' in refusal(f'{HEADER}1,A,2023-1,2,"{cell}",,')
 

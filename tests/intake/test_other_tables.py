@@ -34,6 +34,12 @@ def test_a_register_that_leaves_a_doubt(rows, said):
     assert said in refusal(f"学号,学籍状态\n{rows}", gradecast.read_register)
 
 
+def test_a_student_under_warning_of_dismissal_is_still_here():
+    text = "学号,学籍状态,是否在校\n1,退学警告,是\n2,延期毕业,\n3,有学籍,否\n4,退学,"
+    assert gradecast.read_register(text_file(text))["present"].to_list() == [True, True, False, False]
+    assert "not a known student status" in refusal("学号,学籍状态\n1,拟退学", gradecast.read_register)
+
+
 def test_a_register_of_other_students_shows_ids_of_both():
     register = text_file("student,college\nX9,Arts", "register.csv")
     message = refusal("student,course,term,grade,credits\n1,A,2023-1,80,2", gradecast.standing, register=register)

@@ -167,6 +167,12 @@ def test_a_course_that_runs_every_term_under_one_code_counts_each_time():
     assert [(found[n]["credits_earned"], found[n]["credits_failed"]) for n in "01"] == [(0.5, 0), (0.25, 0.25)]
 
 
+def test_a_fail_in_such_a_course_is_not_cleared_by_the_next_terms_pass():
+    terms = ("2023-1", "2023-2")
+    rows = [(n, "体育", term, 45 if (n, term) == (1, "2023-1") else 80, 1, "", "") for n in range(5) for term in terms]
+    assert [standing(rows)["1"][name] for name in ("credits_failed", "average")] == [1, 62.5]
+
+
 def test_a_student_who_dropped_out_is_off_the_list_until_the_register_says_otherwise():
     rows = owing(1, 30) + owing(2, 0)
     assert set(standing(rows, register=text_file("student,status\n1,退学", "r.csv"))) == {"2"}

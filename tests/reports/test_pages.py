@@ -95,7 +95,7 @@ def test_names_stay_text_in_lists_cards_and_charts(visit, school):
 
 
 @pytest.mark.parametrize("job", ["forecast", "backtest", "standing", "clean", "related"])
-def test_each_report_is_wholly_chinese_and_fits_a_phone(visit, job, school, school_forecast):
+def test_each_report_saves_in_every_form_is_wholly_chinese_and_fits_a_phone(visit, job, school, school_forecast):
     results = {
         "forecast": lambda: school_forecast,
         "backtest": lambda: gradecast.backtest(school.grades, terms="2025-2"),
@@ -103,7 +103,9 @@ def test_each_report_is_wholly_chinese_and_fits_a_phone(visit, job, school, scho
         "clean": lambda: gradecast.clean(CASES / "qingguo.xlsx"),
         "related": lambda: gradecast.related(school.grades, "MA102"),
     }
-    page = visit(results[job]().in_language("zh"))
+    result = results[job]().in_language("zh")
+    result.save("out.xlsx", "out.csv", "out.json")
+    page = visit(result)
     labels = page.locator("h1, h2, h3, th, .label, .hint, .lead, .notice, summary").all_text_contents()
     assert len(labels) > 8
     assert {text for text in labels if not re.search("[一-鿿]", text)} <= {"AUC"}

@@ -8,8 +8,13 @@ import polars as pl
 from gradecast.forecasting.history import enrolments
 from gradecast.forecasting.inferred_roster import infer_roster
 from gradecast.messages import InputError, Message
-from gradecast.records.terms import next_term
+from gradecast.records.terms import clock, next_term
 from gradecast.records.transcript import Transcript
+
+# A roster further ahead of the last marks than this many terms is more likely a slip than meant.
+LONGEST_GAP = 2
+# Rows without a result for under this share of last term's students are strays, and not the term's roster.
+STRAY_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,14 @@ def choose_term(transcript: Transcript, term: str | None, given: pl.DataFrame | 
     if term and named and term not in named:
         raise InputError(Message("forecast.roster_lacks_term", term=term, terms=named))
     pending = [t for t in (named or transcript.terms) if t > finished[-1]]
-    term = term or next(iter(pending or named[-1:]), next_term(finished[-1]))
+    if not term:
+        term = next(iter(pending or named[-1:]), next_term(finished[-1]))
+        if clock(term) - clock(finished[-1]) > LONGEST_GAP:
+            raise InputError(
+                Message(
+                    "forecast.far_ahead", term=transcript.label(term), last=transcript.label(finished[-1]), code=term
+                )
+            )
     if term <= finished[0]:
         raise InputError(Message("forecast.nothing_before", term=transcript.label(term)))
     return term
@@ -43,15 +55,19 @@ def find_roster(transcript: Transcript, term: str, given: pl.DataFrame | None) -
     earlier, rows = everything.filter(pl.col("term") < term), everything.filter(term=term)
     source: Literal["given", "enrolled", "inferred"] = "enrolled"
     notes: tuple[Message, ...] = ()
+    recent = [name for name in transcript.terms if name < term and clock(term) - clock(name) <= 1]
+    lately = earlier.filter(pl.col("term").is_in(recent)).select("student").unique()
     if given is not None:
         taking = given.filter(pl.col("term").fill_null(term) == term, pl.col("attempt") != "resit")
         rows, source = taking.filter(~pl.col("status").is_in(["void", "exempt"])), "given"
         rows = rows.sort(pl.col("status") == "withdrawn", maintain_order=True)
         rows = rows.unique(["student", "course"], keep="first")
-    elif rows.is_empty():
+    elif rows["student"].n_unique() <= STRAY_SHARE * lately.height and (rows.is_empty() or not rows["failed"].count()):
         (rows, notes), source = infer_roster(transcript, earlier, term), "inferred"
     if rows.is_empty():
         raise InputError(Message("forecast.empty_roster", term=transcript.label(term)))
+    if source != "inferred" and (absent := lately.join(rows, on="student", how="anti").height) > lately.height / 2:
+        notes = (Message("forecast.partial_roster", count=absent, total=lately.height),)
     usual = earlier.drop_nulls("credits").sort("term", "credits").unique("course", keep="last")
     rows = pl.concat([earlier.clear(), rows], how="diagonal").select(earlier.columns)
     rows = rows.join(usual.select("course", usual="credits"), on="course", how="left").with_columns(

@@ -4,6 +4,7 @@ import polars as pl
 
 from gradecast.intake.problems import SHOWN, Problems
 from gradecast.messages import Message
+from gradecast.records.course_records import recurring_courses
 from gradecast.records.scale import Scale
 from gradecast.records.settings import Duplicates
 from gradecast.records.transcript import ATTEMPT, HAS_RESULT, SITTING, failed
@@ -18,6 +19,9 @@ def label_attempts(rows: pl.DataFrame, scale: Scale) -> pl.DataFrame:
         return rows
     results = rows.select(*SITTING, *RESULT)
     fails = results.filter(failed(scale)).group_by("student", "course").agg(first_fail=pl.col("term").min())
+    if fails.height:
+        sat = rows.select(*SITTING, attempt=pl.col("attempt").fill_null("first"), passed=~failed(scale)).drop_nulls()
+        fails = fails.filter(~pl.col("course").is_in(recurring_courses(sat).implode()))
     first_fail = results.join(fails, on=["student", "course"], how="left", maintain_order="left")["first_fail"]
     again = (pl.col("term") > first_fail).fill_null(False)
     inferred = pl.when(again).then(pl.lit("retake", ATTEMPT)).otherwise(pl.lit("first", ATTEMPT))

@@ -74,8 +74,8 @@ def find_blocks(grid: Grid, recognise: Recognise) -> list[Block]:
 
 def _depth(rows: Sequence[Cells], recognise: Recognise) -> int:
     """How many of these rows make one header."""
-    depth = 1
-    while depth < min(MAX_DEPTH, len(rows)):
+    found = 1
+    for depth in range(1, min(MAX_DEPTH, len(rows))):
         below = rows[depth]
         texts = [cell for cell in below if cell]
         if len(texts) < 2 or any(NUMBER.fullmatch(text) for text in texts):
@@ -85,10 +85,11 @@ def _depth(rows: Sequence[Cells], recognise: Recognise) -> int:
         # A cell merged downwards leaves a blank under it, or in HTML its own text again.
         merged_down = bool(known) and below[known[0].index] in (None, known[0].parts[-1])
         gains = len(_roles(joined, recognise)) > len(_roles(above, recognise))
-        if not (gains or (merged_down and len(joined) > len(above))):
+        if gains or (merged_down and len(joined) > len(above)):
+            found = depth + 1
+        elif not merged_down:
             break
-        depth += 1
-    return depth
+    return found
 
 
 def _columns(rows: Sequence[Cells]) -> tuple[Column, ...]:

@@ -29,6 +29,16 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Remark:
+    """What a cell beside the mark says. It is `understood` if no other word stands in it."""
+
+    understood: bool
+    flags: tuple[str, ...] = ()
+    attempt: str | None = None
+    result: Mark | None = None
+
+
+@dataclass(frozen=True)
 class MarkReader:
     vocabulary: Vocabulary
 
@@ -40,19 +50,39 @@ class MarkReader:
         if mark.unknown:
             return mark
         said = [mark.status if mark.status in PRECEDENCE[:-2] else "graded"]
-        attempt = mark.attempt or attempt
+        attempt, later = mark.attempt or attempt, None
         for role, texts in (("status", status), ("flag", flag), ("remark", remark)):
             for text in filter(None, (texts or "").split(JOINT)):
-                attempts = set(self.vocabulary.attempts.find(text)) - {"first"}
-                flags = self._flags(text, whole_words=role != "remark")
-                if attempts and attempt not in attempts and flags:
+                remarked = self._remark(text, role)
+                if remarked.attempt not in (None, attempt) and remarked.flags:
                     continue  # 补考缺考 beside the first sitting's mark is about the resit.
-                if len(attempts) == 1 and not self.vocabulary.attempts.without(text).strip(PUNCTUATION):
-                    attempt = attempts.pop()
-                elif not flags and self._may_change(mark, role, text):
+                if remarked.attempt not in (None, attempt) and remarked.result:
+                    return Mark(unknown=role)  # 补考60 may be this mark, or another sitting's.
+                if remarked.understood:
+                    attempt = remarked.attempt or attempt
+                    said += remarked.flags
+                    later = remarked.result if "deferred" in remarked.flags or mark.status == "deferred" else later
+                elif self._may_change(mark, role, text):
                     return Mark(unknown=role)
-                said += flags
-        return self._settle(replace(mark, attempt=attempt), said, f"{flag or ''} {remark or ''}")
+        return self._settle(replace(mark, attempt=attempt), said, later)
+
+    def shows_a_pass(self, mark: Mark) -> bool:
+        """Whether a mark is a word that passes."""
+        meaning = self.vocabulary.grades.get(mark.word or "")
+        return meaning == "pass" or (isinstance(meaning, int | float) and meaning >= HUNDRED_POINT_PASS)
+
+    def _remark(self, text: str, role: str) -> Remark:
+        words = self.vocabulary
+        meaning = words.grades.get(text) if role != "remark" else None
+        if meaning is not None or plain(text) in words.blanks:
+            return Remark(True, (meaning,) if isinstance(meaning, str) else ())
+        flags, attempts = words.flags.find(text), set(words.attempts.find(text)) - {"first"}
+        rest = words.fillers.sub(" ", words.attempts.without(words.flags.without(text))).strip(PUNCTUATION + "()")
+        result = self._cell(rest)
+        has_result = not result.unknown and result.status in ("graded", "pass", "fail")
+        # 申请免修未通过 and 缺考一次 name a flag without being one.
+        understood = not rest or (has_result and set(flags) <= {"deferred"})
+        return Remark(understood, tuple(flags), min(attempts, default=None), result if has_result else None)
 
     def _cell(self, cell: str) -> Mark:
         words, text = self.vocabulary, plain(cell)
@@ -80,8 +110,11 @@ class MarkReader:
             mark = self._word(outside)
         else:
             mark = Mark(unknown="grade" if outside or not flags else None)
+        attempts |= {words.short_attempts[label] for label in labels if label in words.short_attempts}
         mark = replace(mark, attempt=min(attempts, default=None))
-        return mark if mark.unknown else self._settle(mark, flags, "")
+        if mark.unknown or any(NUMBER.search(label) for label in labels if mark.number is not None):
+            return Mark(unknown="grade")
+        return self._settle(mark, flags, mark)
 
     def _is_label(self, text: str) -> bool:
         """A grade word beside a number. A single letter there is more likely a slip of the hand."""
@@ -91,35 +124,23 @@ class MarkReader:
         meaning = self.vocabulary.grades.get(word)
         return Mark(meaning if isinstance(meaning, str) else "graded", word=word)
 
-    def _flags(self, text: str, whole_words: bool) -> list[str]:
-        meaning = self.vocabulary.grades.get(text) if whole_words else None
-        return [meaning] if isinstance(meaning, str) else self.vocabulary.flags.find(text)
-
     def _may_change(self, mark: Mark, role: str, text: str) -> bool:
-        """Whether a word that we do not know could turn this result into another."""
+        """Whether words that are not understood could turn this result into another."""
         words = self.vocabulary
-        known = plain(text) in words.blanks or words.attempts.find(text) or words.grades.get(text) is not None
-        if known or role == "remark":
-            return False
         if role == "status":
             return words.presence.get(text) is None
-        return mark.number == 0 and words.answers.get(text) is None
+        if mark.number != 0 or words.answers.get(text) is not None:
+            return False
+        return role == "flag" or bool(words.flags.find(text)) or False in words.presence.find(text)
 
-    def _settle(self, mark: Mark, flags: list[str], remark: str) -> Mark:
+    def _settle(self, mark: Mark, flags: list[str], later: Mark | None) -> Mark:
+        """`later` is the result of a deferred exam, where a remark or the cell itself gives one."""
         status = next((status for status in PRECEDENCE if status in flags), "graded")
         # A zero, or the failing word that a system makes of one, only holds the place of a result.
-        meaning = self.vocabulary.grades.get(mark.word or "")
-        has_result = (
-            bool(mark.number)
-            or meaning == "pass"
-            or (isinstance(meaning, int | float) and meaning >= HUNDRED_POINT_PASS)
-        )
-        if status == "deferred":
-            # The mark of a deferred exam, once it is sat, stands in the cell or in the remark.
-            later = self._cell(self.vocabulary.flags.without(remark).replace("成绩", ""))
-            sat = mark if has_result else later
-            if sat.number or (sat.word and sat.status in ("graded", "pass", "fail")):
-                return replace(sat, note="deferred", attempt=mark.attempt)
+        has_result = bool(mark.number) or self.shows_a_pass(mark)
+        sat = mark if has_result else later
+        if status == "deferred" and sat and (sat.number or sat.word):
+            return replace(sat, note="deferred", attempt=mark.attempt)
         if status == "graded" or (status == "enrolled" and has_result):
             results = [flag for flag in flags if flag in ("pass", "fail")]
             return replace(mark, status=results[0]) if mark.status == "enrolled" and results else mark

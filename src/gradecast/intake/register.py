@@ -17,7 +17,7 @@ DETAILS = (*STUDENT_DETAILS, *PROTECTED, "student_status", "entrance_score")
 def read_register(sources: Sources, settings: Settings, known: pl.Series | None = None) -> pl.DataFrame:
     """A row per student, with `present` false for those gone or on leave. Ids are spelt as in `known`."""
     vocabulary = Vocabulary(settings.words)
-    rows, problems = read_rows(sources, ("student", *DETAILS), ["student"], settings, vocabulary)
+    rows, problems = read_rows(sources, ("student", *DETAILS, "is_present"), ["student"], settings, vocabulary)
     present = translate(rows["student_status"], vocabulary.is_present, pl.Boolean)
     unknown = rows.filter(rows["student_status"].is_not_null() & present.is_null())
     problems.cells(unknown, "student_status", "intake.unknown_student_status")
@@ -26,7 +26,9 @@ def read_register(sources: Sources, settings: Settings, known: pl.Series | None 
         students if known is None else match_spelling(students, known),
         read_amounts(rows, "entrance_score", vocabulary, problems),
         translate(rows["cohort"], read_cohort, pl.String),
-        student_status=present,
+        student_status=pl.when(~translate(rows["is_present"], vocabulary.answers.get, pl.Boolean))
+        .then(False)
+        .otherwise(present),
     )
     register = one_row_each(rows, "student", DETAILS, problems)
     if known is not None:

@@ -74,6 +74,8 @@ def rivals(block: Block, assigned: Mapping[str, list[Column]]) -> list[Message]:
         filled = [column for column in assigned.get(role, []) if body[str(column.index)].count()]
         if any(not body[str(column.index)].equals(body[str(filled[0].index)]) for column in filled[1:]):
             twins = len({column.header for column in filled}) < len(filled)
+            if twins and role == "student":
+                return [Message("intake.side_by_side", place=block.grid.place(block.header_rows[0], filled[1].index))]
             problems.append(
                 Message(
                     "intake.rival_columns",

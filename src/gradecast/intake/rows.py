@@ -47,7 +47,9 @@ def split_rows(
     filled, first = pl.sum_horizontal(text.is_not_null() for text in own), pl.coalesce(own)
     key_cells = [pl.col(key) for key in keys if key in assigned]
     incomplete = pl.any_horizontal(text.is_null() for text in key_cells)
-    summary = "(?i)^(?:" + "|".join(map(re.escape, vocabulary.summary_rows)) + ")[:：]?$"
+    # In other tables, a word such as 优秀 may well be a value.
+    patterns = [] if sparse else [vocabulary.summary_pattern]
+    summary = "(?i)^(?:" + "|".join([*map(re.escape, vocabulary.summary_rows), *patterns]) + ")[:：]?$"
     beside = [first, *([pl.col("name")] if "name" in assigned else [])]
     # A student's number never looks like a label, but a course may be called "Topics: AI".
     wording = f"{summary}|{RULE}" + (f"|{LABEL}" if keys[0] in assigned else "")
@@ -55,6 +57,7 @@ def split_rows(
         ((filled == 1) & (len(block.columns) > 1) & ~(key_cells[0].str.contains(KEY_ALONE).fill_null(False) & sparse))
         | pl.all_horizontal(text.str.contains(wording) for text in key_cells)
         | key_cells[-1].str.contains(summary)
+        | key_cells[0].str.contains("[:：]$")
         | (incomplete & pl.any_horizontal(text.str.contains(f"{wording}|{LABEL}") for text in beside))
     )
     kinds = (

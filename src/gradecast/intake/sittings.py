@@ -127,6 +127,7 @@ class SittingReader:
         cells = ["grade", "status_text", "flag", "remark", "labelled"]
         rows = interpret(rows.drop("attempt"), cells, lambda *texts: astuple(reader.read(*texts)), results)
         self.problems.cells(rows.filter(unknown="grade"), "grade", "intake.unknown_grade")
+        self.problems.cells(rows.filter(unknown="remark"), "remark", "intake.unclear_remark")
         for role, column in (("status", "status_text"), ("flag", "flag")):
             self.problems.cells(rows.filter(unknown=role), role, "intake.unknown_flag", column, role_name=role)
         # A retake filed under the first sitting's term may name the term in which it was sat.

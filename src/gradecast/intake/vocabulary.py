@@ -70,6 +70,12 @@ class Vocabulary:
         self.total_components: list[str] = lists["total_components"]
         self.summary_rows: list[str] = lists["summary_rows"]
         self.not_courses = re.compile("|".join(lists["not_courses"]))
+        self.not_marks = re.compile(lists["not_marks"])
+        self.summary_pattern: str = lists["summary_pattern"]
+        self.fillers = re.compile("|".join(lists["fillers"]))
+        self.short_attempts: dict[str, str] = marks["short_attempts"]
+        self._about_a_repeat: str = lists["about_a_repeat"]
+        self._about_a_flag = re.compile(lists["about_a_flag"])
         self.has_own_terms = bool(extra.terms)
         self._terms = {plain(label): term for label, term in extra.terms.items()}
 
@@ -100,7 +106,22 @@ class Vocabulary:
 
     def is_present(self, status: str) -> bool | None:
         """What a student's status says. 在籍(休学) is on the books, and away."""
-        return min(self.presence.find(status), default=None)
+        parts = [self.presence.get(part) for part in re.split(r"[()/,;、]", plain(status)) if part.strip()]
+        # A word that only contains a known one, as 退学警告 contains 退学, may mean the opposite.
+        return False if False in parts else True if parts and None not in parts else None
+
+    def repeat_in(self, header: str) -> tuple[str | None, str]:
+        """Whether a header speaks of a resit or a retake, and what else it says: 英语(补考) is a resit of 英语."""
+        words = [word for word in self.attempts.words_in(header) if self.attempts.meanings[word] != "first"]
+        if not words:
+            return None, header
+        rest = re.sub(self._about_a_repeat.replace("WORD", re.escape(words[0])), "", plain(header))
+        return self.attempts.meanings[words[0]], rest.strip(" _-/")
+
+    def flag_of(self, header: str) -> str | None:
+        """The flag that a yes-or-no column such as 是否缓考 is about."""
+        word = self._about_a_flag.sub("", plain(header)).strip()
+        return word if self.flags.get(word) not in (None, "graded") else None
 
     def term(self, label: str) -> str | None:
         return parse_term(self._terms.get(plain(label), label))

@@ -49,12 +49,14 @@ def course_records(marks: pl.DataFrame, scale: Scale, settings: Settings) -> pl.
 
 def recurring_courses(sittings: pl.DataFrame) -> pl.Series:
     """Courses such as 形势与政策, which run term after term under one code: most who pass take them again."""
-    firsts = sittings.filter(attempt="first")
+    firsts = sittings.filter(attempt="first").select("student", "course", "term", "passed").unique(SITTING)
+    again = firsts.filter(pl.struct("student", "course").is_duplicated(), "passed")["course"]
+    firsts = firsts.filter(pl.col("course").is_in(again.implode())).sort("term")
     takers = firsts.group_by("course", "student").agg(pl.col("term").min(), pl.col("passed").first(), pl.len())
     last_terms = firsts.group_by("course").agg(last=pl.col("term").max())
     had_the_chance = pl.col("term") < pl.col("last")
-    again = takers.join(last_terms, on="course").filter(had_the_chance, "passed").group_by("course")
-    shares = again.agg(share=(pl.col("len") > 1).mean(), students=pl.len())
+    by_course = takers.join(last_terms, on="course").filter(had_the_chance, "passed").group_by("course")
+    shares = by_course.agg(share=(pl.col("len") > 1).mean(), students=pl.len())
     # One student's second go at a course says nothing of the course.
     return shares.filter(pl.col("share") > 0.5, pl.col("students") >= 3)["course"]
 

@@ -20,12 +20,10 @@ SAME = 0.01
 
 
 def backtest_report(backtest: Backtest, words: Words) -> Report:
-    scores, transcript = score_table(backtest), backtest.transcript
+    scores = score_table(backtest)
 
     def page() -> dict[str, Any]:
-        by_term = scores.frame.filter(pl.col("term") != ALL_TERMS).with_columns(
-            pl.col("term").replace(transcript.term_labels)
-        )
+        by_term = scores.frame.filter(pl.col("term") != ALL_TERMS)
         listing = Listing(
             replace(scores, frame=by_term, name="by_term"), ("term", "rows", *SHOWN_SCORES), filters=["method"]
         )
@@ -51,7 +49,12 @@ def backtest_summary(backtest: Backtest) -> dict[str, Any]:
 def score_table(backtest: Backtest) -> Table:
     decimals = backtest.transcript.scale.decimals + 1
     styles: dict[str, Style] = {"term": "word", "method": "word", "rmse": decimals, "mae": decimals, "auc": 3}
-    return Table("backtest", backtest.scores, styles | dict.fromkeys(SHARES, "percent"))
+    return Table(
+        "backtest",
+        backtest.scores,
+        styles | dict.fromkeys(SHARES, "percent"),
+        term_labels=backtest.transcript.term_labels,
+    )
 
 
 def trust_findings(backtest: Backtest) -> list[Message]:

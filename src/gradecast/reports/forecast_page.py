@@ -21,6 +21,8 @@ GROUPS = ("college", "programme", "cohort", "counsellor")
 RISK_TONE = (
     pl.col("risk").cast(pl.String).replace_strict({"high": "high", "medium": "medium", "unknown": "muted"}, default="")
 )
+# Notes that change how the whole page is to be read.
+CAUTIONS = ("forecast.fell_back", "forecast.past_term", "forecast.partial_roster", "forecast.unplaced")
 # A warning level less likely than this is not mentioned beside a student.
 WORTH_MENTIONING = 0.05
 
@@ -31,7 +33,7 @@ def forecast_page(
     scale, bands = forecast.transcript.scale, forecast.bands
     inferred = forecast.roster_source == "inferred"
     cautions = [Message("forecast.roster_inferred")] if inferred else []
-    cautions += [note for note in forecast.notes if note.code in ("forecast.fell_back", "forecast.past_term")]
+    cautions += [note for note in forecast.notes if note.code in CAUTIONS]
     course_columns = (
         "course",
         "course_name",

@@ -68,7 +68,8 @@ def _forecasts(forecast: Forecast, reasons: pl.DataFrame, words: Words) -> Table
     rows = rows.with_columns(reasons=no_evidence.otherwise("reasons")).select(*CONTRACT, "credits")
     marks: dict[str, Style] = dict.fromkeys(("predicted", "low", "high"), forecast.transcript.scale.decimals)
     frame = with_student(with_course(rows, forecast.transcript), forecast.transcript)
-    return Table("forecasts", frame, marks | {"fail_probability": "percent", "risk": "word"})
+    labels = {forecast.term: forecast.transcript.label(forecast.term)}
+    return Table("forecasts", frame, marks | {"fail_probability": "percent", "risk": "word"}, term_labels=labels)
 
 
 def _students(forecast: Forecast, reasons: pl.DataFrame, words: Words) -> Table:

@@ -1,7 +1,7 @@
 """A table as people read it: every cell already text, with the order to sort by and a tone for risk."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -38,7 +38,7 @@ class Listing:
         ]
 
     def texts(self, name: str, words: Words, rows: int | None = None) -> pl.Series:
-        table = Table(self.table.name, self.table.frame[:rows], self.table.styles)
+        table = replace(self.table, frame=self.table.frame[:rows])
         values, style, cell = table.translated(name, words), table.styles.get(name), pl.col("cell")
         if style == "percent":
             text = percent(cell)

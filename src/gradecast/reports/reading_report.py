@@ -20,7 +20,9 @@ def reading_report(reading: Reading, words: Words) -> Report:
     marks = transcript.marks.join(transcript.courses, on="course", how="left", maintain_order="left")
     marks = with_student(marks, transcript)
     marks = marks.select(*CONTRACT, *(name for name in marks.columns if name not in CONTRACT and marks[name].count()))
-    tidy = Table("marks", marks, dict.fromkeys(("attempt", "status", "course_type"), "word"))
+    tidy = Table(
+        "marks", marks, dict.fromkeys(("attempt", "status", "course_type"), "word"), term_labels=transcript.term_labels
+    )
     account = Table("ledger", ledger.table, {"outcome": "word", "reason": "word"})
     roles = Table("columns", reading.columns, {"role": "word"})
     counts = {"marks": marks.height, "students": transcript.students.height, "courses": transcript.courses.height}
@@ -30,12 +32,11 @@ def reading_report(reading: Reading, words: Words) -> Report:
     def page() -> dict[str, Any]:
         set_aside = replace(account, name="set_aside", frame=account.frame.filter(pl.col("outcome") != "kept"))
         shown = ("student", "name", "course", "course_name", "term", "grade", "attempt", "status", "credits")
-        labelled = replace(tidy, frame=marks.with_columns(pl.col("term").replace(transcript.term_labels)))
         return {
             "sections": [
                 (Listing(roles), words("intake.columns_hint"), ""),
                 (Listing(set_aside, filters=("outcome", "reason", "file")), words("intake.set_aside_hint"), ""),
-                (Listing(labelled, shown, filters=("term", "attempt", "status")), "", ""),
+                (Listing(tidy, shown, filters=("term", "attempt", "status")), "", ""),
             ]
         }
 

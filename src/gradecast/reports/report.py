@@ -17,13 +17,15 @@ Style = Literal["percent", "word"] | int
 class Table:
     """`frame` has English column names and codes, as CSV and JSON keep them. `table.NAME` is its title.
 
-    `headings` take the place of the catalogue's, as they must for a user's own columns.
+    `headings` take the place of the catalogue's, as they must for a user's own columns. `term_labels` spell the
+    `term` column for people as their own files do.
     """
 
     name: str
     frame: pl.DataFrame
     styles: Mapping[str, Style] = field(default_factory=dict)
     headings: Mapping[str, str] = field(default_factory=dict)
+    term_labels: Mapping[str, str] = field(default_factory=dict)
 
     def heading(self, column: str, words: Words) -> str:
         return self.headings.get(column) or words.heading(column)
@@ -33,6 +35,8 @@ class Table:
         values = self.frame[column]
         if values.dtype == pl.Boolean:
             return values.replace_strict({True: words("common.yes"), False: words("common.no")}, return_dtype=pl.String)
+        if column == "term" and self.term_labels:
+            values = values.replace(self.term_labels)
         if self.styles.get(column) != "word":
             return values
         codes = values.cast(pl.String)

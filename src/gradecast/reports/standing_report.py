@@ -79,7 +79,7 @@ def standing_report(standing: Standing, words: Words) -> Report:
         ],
         notes=[*cautions, *standing.notes],
         summary={"term": standing.term, "students": table.frame.height, "levels": counts, "provisional": provisional},
-        tables=[table, Table("owed", owed)],
+        tables=[table, Table("owed", owed, term_labels=transcript.term_labels)],
         template="lists.html",
         page=page,
     )

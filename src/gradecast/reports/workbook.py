@@ -53,7 +53,7 @@ def _fill(book: Any, sheet: Any, table: Table, columns: list[pl.Series], words: 
                 writers[index](row, index, value)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, height, len(columns) - 1)
-    if table.styles.get("risk") == "word" and height:
+    if table.styles.get("risk") == "word" and "risk" in table.frame.columns and height:
         cell = xlsxwriter.utility.xl_rowcol_to_cell(1, table.frame.columns.index("risk"), col_abs=True)
         for band, colours in RISK_COLOURS.items():
             rule = {"type": "formula", "criteria": f'={cell}="{words.value("risk", band)}"'}
