@@ -56,12 +56,16 @@ def commands(folder: Path, uit: Path) -> None:
 
 def workbooks(folder: Path) -> None:
     marks = pl.read_csv(folder / "large" / "simulated-grades.csv", infer_schema=False)
-    seconds = []
     for rows in (100_000, 1_000_000):
-        path = folder / f"{rows}.xlsx"
-        marks.head(rows).write_excel(path)
-        seconds.append(best_of(3, partial(gradecast.read_transcript, path), time.perf_counter))
-    theirs = best_of(2, partial(pd.read_excel, folder / "100000.xlsx", engine="openpyxl"), time.perf_counter)
+        marks.head(rows).write_excel(folder / f"{rows}.xlsx")
+    calls = [
+        partial(gradecast.read_transcript, folder / "100000.xlsx"),
+        partial(gradecast.read_transcript, folder / "1000000.xlsx"),
+        partial(pd.read_excel, folder / "100000.xlsx", engine="openpyxl"),
+    ]
+    # In turns, so that a slow spell of the machine falls on all three.
+    rounds = [[best_of(1, call, time.perf_counter) for call in calls] for _ in range(3)]
+    *seconds, theirs = map(min, zip(*rounds, strict=True))
     print_table(
         ["XLSX of 11 columns", "Seconds", "Ratio"],
         [

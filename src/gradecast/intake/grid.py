@@ -30,8 +30,7 @@ class Grid:
 
     @classmethod
     def of_frame(cls, file: str, sheet: str | None, frame: pl.DataFrame, widths: pl.Series | None = None) -> "Grid":
-        trimmed = (pl.col(name).str.strip_chars(SPACES) for name in frame.columns)
-        cells = frame.select(pl.when(text != "").then(text).alias(str(i)) for i, text in enumerate(trimmed))
+        cells = pl.DataFrame(_trimmed(column).alias(str(index)) for index, column in enumerate(frame))
         return cls(file, sheet, cells.rechunk().with_row_index(ROW, 1), widths)
 
     @classmethod
@@ -58,6 +57,13 @@ class Grid:
         if column is None:
             return Message("intake.row", where=where, row=str(row))
         return Message("intake.cell", where=where, cell=f"{column_letters(column)}{row}")
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
+    """Most columns need no trimming, and are not copied."""
+    if not cells.str.contains(f"^$|^[{SPACES}]|[{SPACES}]$").any():
+        return cells
+    return cells.str.strip_chars(SPACES).replace("", None)
 
 
 def column_letters(index: int) -> str:

@@ -86,7 +86,7 @@ def _overflow(block: Block, records: pl.DataFrame) -> list[Message]:
     if block.grid.widths is None:
         return []
     beyond = block.grid.columns[block.grid.widths[block.header_rows[0] - 1] :]
-    if not beyond:
+    if not beyond or records.is_empty():
         return []
     widths = block.grid.widths.gather(records[ROW] - 1)
     # Where every line ends in a separator, the usual line is the measure, and not the header.
