@@ -199,3 +199,7 @@ def test_a_deferred_exam_sat_with_the_resits_is_not_capped():
     rows = [(1, "A", "2023-1", "缓考", 2, "first", ""), (1, "A", "2023-1", 85, 2, "resit", "")]
     row = standing(rows, '[marks]\nrepeats = "capped"')["1"]
     assert (row["average"], row["provisional"]) == (85, False)
+
+
+def test_a_failing_mark_beside_a_deferral_keeps_standing_provisional():
+    assert standing([(1, "A", "2023-1", "24(缓考)", 2, "", "")], "[marks]\nresits = false")["1"]["provisional"]

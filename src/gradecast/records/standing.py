@@ -108,7 +108,11 @@ def _awaiting(marks: pl.DataFrame, owed: pl.DataFrame, term: str, settings: Sett
         pl.col("term_right") >= pl.col("term"), pl.col("attempt_right") >= pl.col("attempt")
     )
     unsettled = open_.join(since, on=["student", "course", "term"], how="anti")
-    return pl.concat([unsettled["student"], awaiting_resit(marks, owed, term, settings)["student"]])
+    # A failing mark beside a deferral may be only the coursework's share, with the exam still to come.
+    doubtful = owed.join(marks.filter(note="deferred"), on=["student", "course", "term"], how="semi")
+    return pl.concat(
+        [unsettled["student"], doubtful["student"], awaiting_resit(marks, owed, term, settings)["student"]]
+    )
 
 
 def _explain(
