@@ -4,8 +4,7 @@ import re
 
 import polars as pl
 
-from gradecast.intake.table_words import table_words
-from gradecast.intake.vocabulary import header_key
+from gradecast.intake.vocabulary import header_key, load_words
 
 IDENTITY_CARD = r"[1-9]\d{5}(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d{4}[\dxX]"
 # An octet has no leading zero, which tells an address from most numbers with dots between their thousands.
@@ -17,6 +16,6 @@ SECRET_SHARE = 0.3
 
 
 def is_secret(header: str, cells: pl.Series) -> bool:
-    if re.search("|".join(table_words()["secret_headers"]), header_key(header)):
+    if re.search("|".join(load_words("tables")["secret_headers"]), header_key(header)):
         return True
     return cells.dtype == pl.String and cells.str.contains(SECRET).sum() > SECRET_SHARE * cells.count()

@@ -8,8 +8,7 @@ from typing import Literal
 import polars as pl
 
 from gradecast.intake.cells import parse_number, translate
-from gradecast.intake.table_words import table_words
-from gradecast.intake.vocabulary import Vocabulary, plain
+from gradecast.intake.vocabulary import Vocabulary, load_words, plain
 
 # Zeros in front, or more digits than a float keeps, mark a code.
 CODE = r"^'?(0\d{2,}|\d{16,})$"
@@ -42,14 +41,14 @@ class CellReader:
 
     @classmethod
     def of(cls, columns: Iterable[pl.Series], vocabulary: Vocabulary, blanks: Iterable[str] = ()) -> "CellReader":
-        words = table_words()
+        words = load_words("tables")
         units = "|".join([vocabulary.units.pattern, *map(re.escape, words["units"])])
         return cls(frozenset(map(plain, [*vocabulary.blanks, *words["blanks"], *blanks])), units, _decimal(columns))
 
     def words(self, cells: pl.Series) -> pl.Series:
         """With blanks as nulls, and whole numbers spelt one way."""
         texts = cells.cast(pl.String)
-        blank = _folded(texts).is_in(list(self.blanks - set(table_words()["answers"])))
+        blank = _folded(texts).is_in(list(self.blanks - set(load_words("tables")["answers"])))
         return texts.str.replace(r"^(\d+)\.0+$", "$1").set(blank.fill_null(False), None)
 
     def numbers(self, cells: pl.Series) -> Numbers:

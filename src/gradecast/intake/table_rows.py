@@ -8,8 +8,7 @@ import polars as pl
 from gradecast.intake.grid import ROW, Grid, column_letters
 from gradecast.intake.headers import NUMBER, Block, Column, find_blocks
 from gradecast.intake.rows import split_rows
-from gradecast.intake.table_words import table_words
-from gradecast.intake.vocabulary import Vocabulary, header_key
+from gradecast.intake.vocabulary import Vocabulary, header_key, load_words
 from gradecast.messages import InputError, Message
 
 # These headers show where a header is, whatever was asked for. Others, such as "teacher", also turn up as values.
@@ -57,7 +56,7 @@ def find_records(block: Block, vocabulary: Vocabulary) -> tuple[pl.DataFrame, li
     is_record = label.str.contains(r"^[-+]?[\d.,]+$") | (
         pl.lit(of_words)
         & (2 * filled > len(block.columns))
-        & ~word.is_in(table_words()["totals"])
+        & ~word.is_in(load_words("tables")["totals"])
         & ((pl.col(ROW) < last) | (pl.len().over(word) > MOST_SUMMARIES) | ~word.is_in(vocabulary.summary_rows))
     )
     restored, records = notes.filter(is_record), rows.records.drop("key")

@@ -51,7 +51,7 @@ class Lexicon(Generic[T]):
 
 class Vocabulary:
     def __init__(self, extra: Words) -> None:
-        marks, lists = _load("marks"), _load("lists")
+        marks, lists = load_words("marks"), load_words("lists")
         self.grades: Lexicon[float | str] = Lexicon(marks["grades"], extra.grades)
         self.flags: Lexicon[str] = Lexicon(marks["flags"], extra.flags)
         self.attempts: Lexicon[str] = Lexicon(marks["attempts"], extra.attempts)
@@ -79,7 +79,7 @@ class Vocabulary:
         self.has_own_terms = bool(extra.terms)
         self._terms = {plain(label): term for label, term in extra.terms.items()}
 
-        self.headers: dict[str, list[list[str]]] = dict(_load("headers"))
+        self.headers: dict[str, list[list[str]]] = dict(load_words("headers"))
         self.check_roles(extra.headers)
         for role, headers in extra.headers.items():
             self.headers[role] = [list(headers), *self.headers[role]]
@@ -128,5 +128,5 @@ class Vocabulary:
 
 
 @cache
-def _load(name: str) -> dict[str, Any]:
+def load_words(name: str) -> dict[str, Any]:
     return tomllib.loads((Path(__file__).with_name("words") / f"{name}.toml").read_text(encoding="utf-8"))
