@@ -1,5 +1,6 @@
 import pickle
 import tomllib
+from collections import Counter
 from string import Formatter
 
 import pytest
@@ -31,3 +32,12 @@ def test_the_locale_picks_the_language(monkeypatch):
     assert default_language() == "zh"
     monkeypatch.setenv("GRADECAST_LANG", "en")
     assert default_language() == "en"
+
+
+def test_no_code_stands_in_two_parts_of_a_subject():
+    codes = Counter(
+        f"{path.name.partition('.')[0]}.{name}"
+        for path in CATALOGUE.glob("*.toml")
+        for name in tomllib.loads(path.read_text(encoding="utf-8"))
+    )
+    assert [code for code, count in codes.items() if count > 1] == []

@@ -10,20 +10,9 @@ from gradecast.cli.options import help_text
 app = typer.Typer(
     help=help_text("gradecast"), no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (
-    samples.demo,
-    forecasts.forecast,
-    forecasts.backtest,
-    forecasts.related,
-    records.clean,
-    records.standing,
-    samples.template,
-    lab.train,
-    lab.predict,
-    lab.sweep,
-    lab.compare,
-):
-    app.command(help=help_text(command.__name__))(command)
+for group in (samples, forecasts, records, lab):
+    for command in group.COMMANDS:
+        app.command(help=help_text(command.__name__))(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -57,3 +57,6 @@ def related(
     **shared: Any,
 ) -> "Result[Any]":
     return gradecast.related(grades, course, top=top, term=term, **shared)
+
+
+COMMANDS = (forecast, backtest, related)

@@ -108,3 +108,6 @@ def sweep(table: Table, target: Target, runs: Runs = None, **shared: Any) -> "Re
 @_learning
 def compare(table: Table, target: Target, runs: Runs = None, **shared: Any) -> "Result[Any]":
     return gradecast.compare(table, target, runs=runs, **shared)
+
+
+COMMANDS = (train, predict, sweep, compare)

@@ -38,3 +38,6 @@ def standing(
 ) -> "Result[Any]":
     scope: dict[str, Any] = {"term": term, "cohort": cohort, "college": college, "student": student}
     return gradecast.standing(grades, register=register, regulation=regulation, **scope, **shared)
+
+
+COMMANDS = (clean, standing)

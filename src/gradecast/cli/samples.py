@@ -20,3 +20,6 @@ def template(folder: Folder = Path("gradecast-templates"), lang: Lang = None) ->
     with refusing_bad_input():
         written = gradecast.template(folder, lang=lang)
     tell(say("output.written", command_line_language(), files=[str(path) for path in written]))
+
+
+COMMANDS = (demo, template)

@@ -1,8 +1,10 @@
 """The catalogue, and the messages that are worded from it.
 
 The code `intake.empty_file` is the table `[empty_file]` of `catalogue/intake.toml`, with an `en` and a `zh`
-wording. A wording is a `str.format` template with one addition: `{n:# mark|# marks}` picks the singular or
-the plural and puts the number in place of `#`.
+wording. A subject that many features share comes in parts, such as `column.toml` and `column.web.toml`.
+
+A wording is a `str.format` template with one addition: `{n:# mark|# marks}` picks the singular or the plural
+and puts the number in place of `#`.
 """
 
 import tomllib
@@ -51,7 +53,8 @@ def has_wording(code: str) -> bool:
 
 @cache
 def _subject(subject: str) -> dict[str, dict[str, str]]:
-    return tomllib.loads((CATALOGUE / f"{subject}.toml").read_text(encoding="utf-8"))
+    parts = (tomllib.loads(path.read_text(encoding="utf-8")) for path in CATALOGUE.glob(f"{subject}.*toml"))
+    return {name: entry for part in parts for name, entry in part.items()}
 
 
 class _Filler(Formatter):
