@@ -1,13 +1,12 @@
 """Reading files, and academic standing."""
 
-from dataclasses import replace
 from typing import Unpack
 
 import polars as pl
 
 from gradecast.api.options import Context, Options, read_term
 from gradecast.api.result import Result
-from gradecast.api.sources import Grades, Loaded
+from gradecast.api.sources import Grades, Loaded, read_grades
 from gradecast.intake import calendar
 from gradecast.intake import register as registers
 from gradecast.intake.formats import Sources
@@ -24,8 +23,9 @@ def read_transcript(
 
     `term` and `student` are for files that name none.
     """
-    loaded = Loaded.of(grades, Context.of(options), term and read_term(term), student)
-    return replace(loaded, notes=loaded.context.notes).result(loaded.reading, reading_report)
+    context = Context.of(options)
+    reading, files = read_grades(grades, context, term and read_term(term), student)
+    return Result(reading, reading_report, context.lang, context.notes, files)
 
 
 clean = read_transcript

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from gradecast.api.options import Context, check_seed
 from gradecast.api.result import Result
-from gradecast.messages import InputError, Message, Progress
+from gradecast.messages import InputError, Language, Message, Progress
 from gradecast.records.settings import Settings
 from gradecast.reports.files import write_files
 from gradecast.reports.words import Words
 
 if TYPE_CHECKING:
+    from gradecast.demo import DemoFiles
     from gradecast.forecasting.forecast import Forecast
 
 
@@ -24,16 +25,13 @@ def run_demo(
 ) -> "Result[Forecast]":
     """Write a simulated university's exports into `folder`, forecast from them, and save `report.html` there."""
     from gradecast.api.forecasts import forecast
-    from gradecast.demo import DemoFiles, Size, simulate, write_exports
-    from gradecast.demo.samples import write_samples
+    from gradecast.demo import DemoFiles
 
     context = Context.of({"lang": lang, "progress": progress, "config": Settings()})
     report = Path(folder, "report.html")
     if report.exists() and not DemoFiles.inside(Path(folder)).grades.exists():
         raise InputError(Message("output.exists", file=str(report)))
-    context.progress(Message("forecast.stage_simulating"), 0, 1)
-    files = write_exports(simulate(Size(), context.lang, check_seed(seed)), _made(folder), context.lang)
-    write_samples(Path(folder), context.lang, seed)
+    files = write_demo(Path(folder), context.lang, seed, context.progress)
     result = forecast(
         files.grades,
         roster=files.roster,
@@ -44,6 +42,16 @@ def run_demo(
     )
     result.save(report)
     return result
+
+
+def write_demo(folder: Path, lang: Language, seed: int, progress: Progress) -> "DemoFiles":
+    from gradecast.demo import Size, simulate, write_exports
+    from gradecast.demo.samples import write_samples
+
+    progress(Message("forecast.stage_simulating"), 0, 1)
+    files = write_exports(simulate(Size(), lang, check_seed(seed)), _made(folder), lang)
+    write_samples(folder, lang, seed)
+    return files
 
 
 def template(folder: str | os.PathLike[str] = "gradecast-templates", *, lang: str | None = None) -> list[Path]:

@@ -19,30 +19,34 @@ from gradecast.reports.report import Report
 from gradecast.reports.words import Words
 
 Details = TypeVar("Details")
-# Files, folders or data frames; or what `read_transcript` made of them.
-Grades = Sources | Result[Reading]
+# Files, folders or data frames; or what `read_transcript` made of them, or just its transcript.
+Grades = Sources | Result[Reading] | Transcript
+
+
+def read_grades(
+    grades: Sources | Result[Reading], context: Context, term: str | None, student: str | None
+) -> tuple[Reading, tuple[Path, ...]]:
+    """The reading, and the files that it came from. `term` and `student` are for files that name none."""
+    if isinstance(grades, Result):
+        return grades.details, grades.inputs
+    context.progress(Message("forecast.stage_reading"), 0, 1)
+    given = {role: text for role, text in (("term", term), ("student", student)) if text}
+    return transcripts.read_transcript(grades, context.settings, given), tuple(source_files(grades))
 
 
 @dataclass(frozen=True)
 class Loaded:
     context: Context
-    reading: Reading
     transcript: Transcript
     files: tuple[Path, ...]
     notes: tuple[Message, ...]
 
     @classmethod
     def of(cls, grades: Grades, context: Context, term: str | None = None, student: str | None = None) -> "Loaded":
-        """`term` and `student` are for files that name none."""
-        context.progress(Message("forecast.stage_reading"), 0, 1)
-        if isinstance(grades, Result):
-            reading, files = grades.details, grades.inputs
-        else:
-            given = {role: text for role, text in (("term", term), ("student", student)) if text}
-            reading, files = transcripts.read_transcript(grades, context.settings, given), tuple(source_files(grades))
-        return cls(
-            context, reading, reading.transcript, files, (reading.ledger.summary, *reading.notes, *context.notes)
-        )
+        if isinstance(grades, Transcript):
+            return cls(context, grades, (), context.notes)
+        reading, files = read_grades(grades, context, term, student)
+        return cls(context, reading.transcript, files, (reading.ledger.summary, *reading.notes, *context.notes))
 
     def with_register(self, register: Sources | None) -> "Loaded":
         if register is None:
@@ -58,9 +62,11 @@ class Loaded:
             notes=(*self.notes, *notes),
         )
 
-    def with_roster(self, roster: Sources) -> tuple["Loaded", pl.DataFrame]:
+    def with_roster(self, roster: Sources | Transcript) -> tuple["Loaded", pl.DataFrame]:
         """Take in a roster's new students and courses, and give its rows, spelt as the transcript spells them."""
         ours = self.transcript
+        if isinstance(roster, Transcript):
+            return replace(self, transcript=ours.knowing(roster)), roster.marks
         reading = transcripts.read_transcript(roster, self.context.settings, roster_for=ours)
         theirs = reading.transcript
         registers.require_overlap(theirs.students["student"], ours.students["student"], reading.ledger.places[0][0])

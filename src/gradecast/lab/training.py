@@ -79,8 +79,12 @@ def train(
     splits = _splits(problem, recipe, options)
     stage = Message("lab.stage_training")
     if recipe:
+
+        def watch(epoch: int, loss: float) -> None:
+            progress(Message("lab.stage_epoch", loss=loss), epoch, recipe.epochs)
+
         with one_thread():
-            tests = [_test(problem, splits[0], recipe, options.seed, lambda n, _: progress(stage, n, recipe.epochs))]
+            tests = [_test(problem, splits[0], recipe, options.seed, watch)]
         progress(stage, recipe.epochs, recipe.epochs)
         encoder, fit = tests[0].encoder, tests[0].fit
     else:
@@ -135,11 +139,11 @@ def _test(
     split: Split,
     recipe: Recipe | None,
     seed: int,
-    after_epoch: Callable[[int, Floats], None] | None = None,
+    on_loss: Callable[[int, float], None] | None = None,
 ) -> _Tested:
     parts = split.encode(problem)
     if recipe:
-        fit = recipe.fit(parts.training, parts.validation, seed, after_epoch=after_epoch)
+        fit = recipe.fit(parts.training, parts.validation, seed, on_loss=on_loss)
     else:
         fit = _bounded_blend(parts.training, seed, curve=False)
     outputs = {"network": fit.predictor.predict(parts.test.inputs)}

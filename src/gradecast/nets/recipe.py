@@ -114,7 +114,7 @@ class Recipe:
         validation: Examples | None = None,
         seed: int = 0,
         dtype: DTypeLike = np.float32,
-        after_epoch: Callable[[int, Floats], None] | None = None,
+        on_loss: Callable[[int, float], None] | None = None,
     ) -> Fit:
         """The history's seconds include the search for a start."""
         classes, width = examples.classes, examples.inputs.shape[1]
@@ -139,7 +139,7 @@ class Recipe:
         search = STARTS[self.start] if isinstance(self.start, str) else self.start
         start = search(objective, np.random.default_rng(seed)).astype(dtype)
         searched = time.process_time() - began
-        weights, history = train(trainer, objective, start, self.epochs, after_epoch, stopping)
+        weights, history = train(trainer, objective, start, self.epochs, stopping=stopping, on_loss=on_loss)
         # Validation may end a diverging run before it overflows.
         blew_up = history.stop == "validation" and history.loss[-1] > 2 * history.loss[0]
         if history.stop == "diverged" or blew_up:

@@ -84,10 +84,12 @@ def train(
     epochs: int,
     after_epoch: Callable[[int, Floats], None] | None = None,
     stopping: Stopping | None = None,
+    on_loss: Callable[[int, float], None] | None = None,
 ) -> Run:
     """Train from `weights`, which stay as they are. `after_epoch` gets the epoch, from 1, and its weights.
 
-    Without `stopping` no loss is computed or recorded beyond the trainer's own needs.
+    Without `stopping` no loss is computed or recorded beyond the trainer's own needs. With it, `on_loss` gets
+    each epoch and its training loss.
     """
     watch = _Watch(objective, stopping, trainer.min_gradient, weights)
     stop: StopReason = "mu"
@@ -97,6 +99,8 @@ def train(
             reason = watch.check(epoch, state) or ("epochs" if epoch >= epochs else None)
             if after_epoch and epoch and reason != "diverged":
                 after_epoch(epoch, state.weights)
+            if on_loss:
+                on_loss(epoch, watch.loss[-1])
             if reason:
                 stop = reason
                 break

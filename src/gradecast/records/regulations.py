@@ -29,7 +29,7 @@ class Rulebook:
     def of(cls, settings: Settings) -> "Rulebook":
         regulation, example = settings.regulation or DEFAULT, None
         if isinstance(regulation, str):
-            example, regulation = regulation, _example(regulation)
+            example, regulation = regulation, example_regulation(regulation)
         names = tuple(level.name for level in regulation.levels)
         if not names or len(set(names)) < len(names) or not all(names):
             raise InputError(Message("standing.bad_levels"))
@@ -56,7 +56,7 @@ def example_names() -> list[str]:
     return sorted(path.stem for path in EXAMPLES.glob("*.toml"))
 
 
-def _example(name: str) -> Regulation:
+def example_regulation(name: str) -> Regulation:
     if name not in example_names():
         raise InputError(Message("standing.unknown_regulation", name=name, known=example_names()))
     table = tomllib.loads((EXAMPLES / f"{name}.toml").read_text(encoding="utf-8"))["regulation"]

@@ -106,14 +106,21 @@ class Settings(Section):
 
 def read_toml(path: Path, shape: type[T]) -> T:
     """A TOML file, checked against a dataclass."""
+    try:
+        return parse_toml(decode(path.read_bytes()), str(path), shape)
+    except OSError as error:
+        raise InputError(Message("records.unreadable", file=str(path), why=error.strerror)) from None
+    except UnicodeError as error:
+        raise InputError(Message("records.bad_toml", file=str(path), why=str(error))) from None
+
+
+def parse_toml(text: str, file: str, shape: type[T]) -> T:
     from pydantic import TypeAdapter, ValidationError  # Slow to import, and most runs have no file.
 
     try:
-        return TypeAdapter(shape).validate_python(tomllib.loads(decode(path.read_bytes())))
-    except OSError as error:
-        raise InputError(Message("records.unreadable", file=str(path), why=error.strerror)) from None
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise InputError(Message("records.bad_toml", file=str(path), why=str(error))) from None
+        return TypeAdapter(shape).validate_python(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(Message("records.bad_toml", file=file, why=str(error))) from None
     except ValidationError as error:
         # A union reports once for each of its members; the first says enough.
         first: dict[str, Message] = {}
@@ -123,7 +130,7 @@ def read_toml(path: Path, shape: type[T]) -> T:
             if not any(key.startswith(".".join(keys)) for key in first):
                 first[".".join(keys)] = Message(
                     "records.unknown_setting" if unknown else "records.bad_setting",
-                    file=str(path),
+                    file=file,
                     key=".".join(keys),
                     why=fault["msg"],
                 )

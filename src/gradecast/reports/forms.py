@@ -9,7 +9,13 @@ from gradecast.reports.files import Writer
 from gradecast.reports.plain import write_csv, write_json
 from gradecast.reports.report import Report
 
-EXTENSIONS = (".html", ".xlsx", ".csv", ".json")
+CONTENT_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".csv": "text/csv; charset=utf-8",
+    ".json": "application/json",
+}
+EXTENSIONS = tuple(CONTENT_TYPES)
 
 
 def check_form(path: Path) -> None:
@@ -19,10 +25,10 @@ def check_form(path: Path) -> None:
 
 def writer(report: Report, path: Path) -> Writer:
     check_form(path)
-    return partial(_write, report, path.suffix.lower())
+    return partial(write_report, report, path.suffix.lower())
 
 
-def _write(report: Report, extension: str, file: BinaryIO) -> None:
+def write_report(report: Report, extension: str, file: BinaryIO) -> None:
     # Jinja and XlsxWriter are imported only by a run that needs them.
     if extension == ".html":
         from gradecast.reports.pages import render

@@ -7,6 +7,7 @@ Each list's first page is also plain HTML, for a reader without scripts.
 import base64
 import gzip
 import json
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from gradecast.reports.charts import Chart, plotly_script
 from gradecast.reports.listing import TONES, Listing
 from gradecast.reports.report import Report
 
-HERE = Path(__file__).parent
+TEMPLATES = Path(__file__).with_name("templates")
 SCRIPT_WORDS = ("search", "all", "export", "previous", "next", "showing", "no_match")
 
 
@@ -56,10 +57,14 @@ def render(report: Report) -> str:
     )
 
 
+def make_environment(folders: Sequence[Path]) -> Environment:
+    options: dict[str, Any] = {"trim_blocks": True, "lstrip_blocks": True, "auto_reload": False}
+    return Environment(loader=FileSystemLoader(folders), autoescape=True, undefined=StrictUndefined, **options)
+
+
 @cache
 def _environment() -> Environment:
-    loader = FileSystemLoader([HERE / "templates", HERE / "static"])
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return make_environment([TEMPLATES, TEMPLATES.with_name("static")])
 
 
 @cache

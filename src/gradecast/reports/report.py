@@ -1,7 +1,7 @@
 """What a job shows, in a form that every writer can use."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import polars as pl
@@ -56,6 +56,9 @@ class Report:
     template: str
     page: Callable[[], Mapping[str, Any]]
     simulated: bool = False
+
+    def marked(self, simulated: bool) -> "Report":
+        return replace(self, simulated=self.simulated or simulated)
 
     @property
     def lines(self) -> list[str]:

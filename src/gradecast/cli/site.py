@@ -1,0 +1,101 @@
+"""`serve`, `worker` and `user`, and the demo's site."""
+
+import os
+import secrets
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gradecast.cli.jobs import refusing_bad_input
+from gradecast.cli.options import Lang, command_line_language, help_text, option
+from gradecast.cli.terminal import progress_bar, tell
+from gradecast.messages import InputError, Message
+
+Data = Annotated[Path, option("data", "--data", metavar="DIR")]
+Port = Annotated[int, option("port", metavar="N")]
+DATA, PORT, WORKERS = Path(os.environ.get("GRADECAST_DATA") or "gradecast-data"), 8000, 2
+# The demo has no mail, no other database and no address but loopback, whatever is set for a real site.
+REAL_SITE = ("GRADECAST_URL", "GRADECAST_SMTP", "GRADECAST_CAS", "DATABASE_URL")
+
+
+def _say(message: Message) -> None:
+    tell(message.text(command_line_language()))
+
+
+def serve(
+    data: Data = DATA,
+    port: Port = PORT,
+    host: Annotated[str, option("host", metavar="ADDRESS")] = "127.0.0.1",
+    url: Annotated[str | None, option("url", metavar="URL")] = None,
+    workers: Annotated[int, option("workers", metavar="N")] = WORKERS,
+    lang: Lang = None,
+) -> None:
+    from gradecast.web import server
+
+    os.environ.pop("GRADECAST_DEMO", None)
+    os.environ |= {"GRADECAST_URL": url} if url else {}
+    with refusing_bad_input():
+        server.serve(data, server.listen(host, port), workers, _say)
+
+
+def worker(data: Data = DATA, lang: Lang = None) -> None:
+    from gradecast.web.launch import open_site
+
+    with refusing_bad_input():
+        open_site(data)
+    from gradecast.web.jobs.worker import work
+
+    work(secrets.token_hex(8))
+
+
+def user(
+    username: Annotated[str, typer.Argument(help=help_text("username"))],
+    role: Annotated[str | None, option("account_role", metavar="ROLE")] = None,
+    name: Annotated[str | None, option("account_name", metavar="NAME")] = None,
+    college: Annotated[str | None, option("account_college", metavar="NAME")] = None,
+    data: Data = DATA,
+    lang: Lang = None,
+) -> None:
+    from gradecast.web.launch import open_site
+
+    with refusing_bad_input():
+        open_site(data)
+        from gradecast.web.accounts.codes import VALID, let_in
+
+        code = let_in(username, role=role, name=name, college=college)
+    print(code)
+    _say(Message("serve.code", username=username, days=VALID.days))
+
+
+def serve_demo(folder: Path, port: int, seed: int) -> None:
+    from gradecast.api.samples import write_demo
+    from gradecast.web import server
+    from gradecast.web.launch import open_site
+
+    for name in REAL_SITE:
+        os.environ.pop(name, None)
+    os.environ["GRADECAST_DEMO"] = "1"
+    lang, data = command_line_language(), folder / "site"
+    listener, unfinished = server.listen("127.0.0.1", port), folder / "site.unfinished"
+    if unfinished.exists():
+        shutil.rmtree(data, ignore_errors=True)
+    if not data.exists():
+        with progress_bar(lang) as progress:
+            files = write_demo(folder, lang, seed, progress)
+            unfinished.touch()
+            open_site(data, create=True)
+            from gradecast.web.demo import fill
+
+            fill(files, lang, progress)
+            unfinished.unlink()
+    open_site(data)
+    from gradecast.web.accounts.models import School
+
+    if not School.get().demo:
+        raise InputError(Message("output.exists", file=str(data)))
+    server.serve(data, listener, WORKERS, _say)
+
+
+COMMANDS = (serve, worker, user)

@@ -1,0 +1,58 @@
+"""How a forecast turned out, once the term's real marks are in."""
+
+import polars as pl
+
+from gradecast.forecasting import scores
+from gradecast.forecasting.backtest import ALL_TERMS, Backtest
+from gradecast.forecasting.backtest import _scored as scored_rows
+from gradecast.forecasting.baselines import COURSE_MEAN, STUDENT_AND_COURSE
+from gradecast.forecasting.forecast import Forecast
+from gradecast.forecasting.history import History, enrolments
+from gradecast.forecasting.replay import Replay
+from gradecast.records.settings import Settings
+from gradecast.records.transcript import PROTECTED, Transcript
+
+KEY = ["student", "course", "term"]
+SAID = ["predicted", "low", "high", "fail_probability", "risk"]
+
+
+def score_forecast(forecast: Forecast, transcript: Transcript, settings: Settings) -> Backtest | None:
+    """The forecast as it was made, scored like a backtest and beside the plain averages on the same rows.
+
+    None until `transcript` has a result for a row that can be scored.
+    """
+    rows = enrolments(transcript).filter(pl.col("term") <= forecast.term)
+    if not rows.join(forecast.rows, on=KEY, how="semi")["failed"].count() or rows["term"].n_unique() < 2:
+        return None
+    replay = Replay(History.of(transcript, rows))
+    term = len(replay.history.terms) - 1
+    said = forecast.rows.select(*KEY, *SAID)
+    plain = [
+        scored_rows(replay, term, method, transcript, settings).join(said, on=KEY, how="semi", maintain_order="left")
+        for method in (STUDENT_AND_COURSE, COURSE_MEAN)
+    ]
+    if plain[0].is_empty():
+        return None
+    ours = plain[0].drop(SAID).join(said, on=KEY, maintain_order="left").with_columns(method=pl.lit(forecast.method))
+    parts = [ours.select(plain[0].columns), *(part for part in plain if part["method"][0] != forecast.method)]
+    return judge(pl.concat(parts), forecast.method, transcript)
+
+
+def judge(scored: pl.DataFrame, method: str, transcript: Transcript) -> Backtest:
+    measures = scores.measures(transcript.scale)
+    by_term = scored.group_by("term", "method", maintain_order=True).agg(measures)
+    overall = scored.group_by(pl.lit(ALL_TERMS).alias("term"), "method", maintain_order=True).agg(measures)
+    rows = scored.filter(method=method).drop("method", "record")
+    return Backtest(
+        transcript,
+        tuple(by_term["term"].unique(maintain_order=True)),
+        pl.concat([by_term, overall]),
+        rows,
+        scores.talk_list(rows),
+        scores.by_tenth(rows),
+        scores.by_band(rows),
+        scores.by_group(rows, transcript.students, (*PROTECTED, "college", "cohort")),
+        None,
+        (),
+        method,
+    )

@@ -1,0 +1,1 @@
+"""Warnings as cases, from the draft to the notice, the talks and the lifting."""

@@ -1,0 +1,1 @@
+"""Runs of the forecast: the wizard, its stages, and how each run turned out."""

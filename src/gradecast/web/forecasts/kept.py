@@ -1,0 +1,110 @@
+"""A run's findings, from its folder, and as much of them as a visitor may see."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import polars as pl
+from django.db.models import Q, QuerySet
+
+from gradecast.forecasting.backtest import Backtest
+from gradecast.forecasting.forecast import Forecast
+from gradecast.forecasting.narrowing import anonymous_beyond, narrowed
+from gradecast.forecasting.related_courses import Related
+from gradecast.reports.course_net_report import course_net_report
+from gradecast.reports.forecast_report import forecast_report
+from gradecast.reports.report import Report, Table
+from gradecast.reports.words import Words
+from gradecast.web import store
+from gradecast.web.accounts.models import OFFICE
+from gradecast.web.forecasts.models import Run
+from gradecast.web.pages.visit import Visit
+
+# The words for fewer students than this are found again for each page. Those for more are remembered.
+MANY_STUDENTS = 1000
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Its transcripts have no marks: those are the folder's table `marks`. `terms` sums them up."""
+
+    forecast: Forecast
+    terms: pl.DataFrame
+    related: Related | None = None
+
+
+@dataclass(frozen=True)
+class Worded:
+    """A forecast in one language, by the same functions as the command's report."""
+
+    forecast: Forecast
+    words: Words
+
+    @cached_property
+    def report(self) -> Report:
+        return (course_net_report if self.forecast.steps else forecast_report)(self.forecast, self.words)
+
+    @cached_property
+    def page(self) -> Mapping[str, Any]:
+        return self.report.page()
+
+    def table(self, name: str) -> Table:
+        return next(table for table in self.report.tables if table.name == name)
+
+
+def visible_runs(visit: Visit) -> QuerySet[Run]:
+    """Their figures are narrowed to the visitor's own students when shown."""
+    account, runs = visit.account, Run.objects.select_related("job", "by", "snapshot")
+    if account.runs_the_site:
+        return runs
+    own_college = Q(college=account.college) & ~Q(folder="") if account.role == OFFICE else Q(pk=0)
+    return runs.filter(Q(by=account) | Q(overall=True) | own_college)
+
+
+def latest_runs(visit: Visit, count: int = 1) -> list[Run]:
+    """The overall runs, newest first, but none made from an import that has since been undone."""
+    applied = set(visit.snapshot.imports)
+    runs = Run.objects.filter(overall=True).select_related("snapshot").order_by("-pk")[:20]
+    return [run for run in runs if run.snapshot and applied.issuperset(run.snapshot.imports)][:count]
+
+
+def current_run(visit: Visit) -> Run | None:
+    """The latest forecast of a term that is not over."""
+    return next((run for run in latest_runs(visit) if run.term > visit.records.last_finished), None)
+
+
+def kept_of(run: Run) -> Kept:
+    return _kept(run.folder)
+
+
+def worded(run: Run, words: Words, students: pl.Series | None = None) -> Worded:
+    """For these students, or for all."""
+    if students is not None and len(students) < MANY_STUDENTS:
+        return Worded(narrowed(kept_of(run).forecast, students), words)
+    return _worded(run.folder, words, None if students is None else tuple(students))
+
+
+def worded_for(visit: Visit, run: Run) -> Worded:
+    return worded(run, visit.words, None if visit.scope.everyone else visit.scope.numbers)
+
+
+def outcome_for(visit: Visit, run: Run) -> Backtest | None:
+    outcome = _outcome(run.outcome) if run.outcome else None
+    return anonymous_beyond(outcome, visit.scope.numbers) if outcome and not visit.scope.everyone else outcome
+
+
+@lru_cache(maxsize=4)
+def _kept(folder: str) -> Kept:
+    return store.load(folder, "kept", Kept)
+
+
+@lru_cache(maxsize=2)
+def _outcome(folder: str) -> Backtest:
+    return store.load(folder, "outcome", Backtest)
+
+
+@lru_cache(maxsize=12)
+def _worded(folder: str, words: Words, students: tuple[str, ...] | None) -> Worded:
+    forecast = _kept(folder).forecast
+    return Worded(forecast if students is None else narrowed(forecast, pl.Series(students)), words)

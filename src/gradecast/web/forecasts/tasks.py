@@ -1,0 +1,116 @@
+"""Making a run, and scoring it when its term's marks arrive."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import polars as pl
+from django.db import transaction
+from django.urls import reverse
+
+from gradecast.api import forecasts
+from gradecast.forecasting.backtest import ALL_TERMS
+from gradecast.forecasting.baselines import STUDENT_AND_COURSE
+from gradecast.forecasting.outcome import score_forecast
+from gradecast.forecasting.pooled import POOLED
+from gradecast.messages import InputError, Message
+from gradecast.nets import one_thread
+from gradecast.web import store
+from gradecast.web.accounts.models import COUNSELLOR, Account
+from gradecast.web.forecasts.kept import Kept
+from gradecast.web.forecasts.models import Run
+from gradecast.web.imports.models import Snapshot
+from gradecast.web.imports.records import holdings_of, records_of, settings_of, without_marks
+from gradecast.web.jobs.queue import QUEUED, RUNNING, Commit, Work, enqueue
+from gradecast.web.outbox.sending import Note, write
+
+
+@transaction.atomic
+def start(run: Run) -> Run:
+    run.save()
+    run.job = enqueue("forecasts.make", run.by, reverse("run", args=[run.pk]), number=run.pk)
+    run.save()
+    return run
+
+
+def make(work: Work, number: int) -> Commit:
+    run, snapshot = Run.objects.get(pk=number), Snapshot.latest()
+    work.progress(Message("run.stage_loading"), 0, 1)
+    held, settings = holdings_of(snapshot), settings_of(snapshot)
+    if held is None:
+        raise InputError(Message("import.marks_first"))
+    transcript = held.transcript(settings)
+    term = run.term or held.next_roster_term
+    roster = held.roster.filter(term=term) if term and term not in transcript.finished_terms else held.roster.clear()
+    forecast = forecasts.forecast(
+        transcript,
+        roster=replace(transcript, marks=roster) if roster.height else None,  # type: ignore[arg-type]
+        term=term,
+        course=run.course or None,
+        cohort=run.cohort or None,
+        college=run.college or None,
+        method=run.method,
+        seed=run.seed,
+        config=settings,
+        progress=work.progress,
+    ).details
+    work.progress(Message("forecast.stage_writing"), 0, 1)
+    bare, related = without_marks(forecast.transcript), None
+    if run.course and run.method == POOLED:
+        earlier = replace(transcript, marks=transcript.marks.filter(pl.col("term") < forecast.term))
+        with suppress(InputError):
+            related = replace(forecasts.related(earlier, run.course, config=settings).details, transcript=bare)
+    backtest = forecast.backtest and replace(forecast.backtest, transcript=bare)
+    terms = records_of(snapshot).terms.filter(pl.col("term") < forecast.term)
+    store.save(work.folder, "kept", Kept(replace(forecast, transcript=bare, backtest=backtest), terms, related))
+    store.save_table(work.folder, "marks", transcript.marks.filter(pl.col("term") < forecast.term))
+    whole = run.method == POOLED and not (run.course or run.cohort or run.college)
+    overall = whole and forecast.term > transcript.finished_terms[-1]
+    figures = {"students": forecast.rows["student"].n_unique(), "talk": int(forecast.students["talk"].sum())}
+
+    def commit() -> None:
+        done = {"folder": work.folder, "snapshot": snapshot, "term": forecast.term, "figures": figures}
+        Run.objects.filter(pk=number).update(overall=overall, **done)
+        news = Message("letter.forecast", term=bare.label(forecast.term))
+        counsellors = Account.objects.filter(role=COUNSELLOR) if overall else ()
+        write(Note(counsellor, f"forecast {forecast.term}", news, "/") for counsellor in counsellors)
+        queue_scoring()
+
+    return commit
+
+
+def score(work: Work, number: int) -> Commit:
+    run, snapshot = Run.objects.get(pk=number), Snapshot.latest()
+    work.progress(Message("run.stage_scoring"), 0, 1)
+    held, settings, outcome, figures = holdings_of(snapshot), settings_of(snapshot), None, {}
+    if held:
+        with one_thread():
+            outcome = score_forecast(store.load(run.folder, "kept", Kept).forecast, held.transcript(settings), settings)
+    if outcome:
+        store.save(work.folder, "outcome", replace(outcome, transcript=without_marks(outcome.transcript)))
+        errors = dict(outcome.scores.filter(term=ALL_TERMS).select("method", "mae").rows())
+        right = None if outcome.thin else outcome.talk_list["right"]
+        figures = {"mae": errors[outcome.method], "plain_mae": errors[STUDENT_AND_COURSE], "right": right}
+    folder = work.folder if outcome else ""
+    return lambda: Run.objects.filter(pk=number).update(
+        outcome=folder, outcome_figures=figures, scored_with=snapshot.pk
+    )
+
+
+def queue_scoring() -> None:
+    """A run is scored again after each change of the records, until the term after its own has been marked too."""
+    snapshot = Snapshot.latest()
+    behind = Run.objects.exclude(folder="").filter(scored_with__lt=snapshot.pk)
+    behind = behind.exclude(score_job__state__in=[QUEUED, RUNNING])
+    behind = behind.exclude(score_job__created__gt=snapshot.created, score_job__state="failed")
+    for run in behind:
+        records = records_of(snapshot)
+        marked = bool(snapshot.folder) and records.terms.filter(pl.col("marks") > 0, term=run.term).height
+        settled = run.outcome and records.terms.filter(pl.col("term") > run.term, "finished").height
+        with transaction.atomic():
+            unclaimed = Run.objects.filter(pk=run.pk, score_job=run.score_job_id)
+            if not marked:
+                unclaimed.update(outcome="", outcome_figures={}, scored_with=snapshot.pk)
+            elif settled:
+                unclaimed.update(scored_with=snapshot.pk)
+            elif unclaimed.select_for_update().exists():
+                unclaimed.update(score_job=enqueue("forecasts.score", None, "/", number=run.pk))

@@ -1,0 +1,122 @@
+"""The wizard, the list of runs, and the stages of one."""
+
+import polars as pl
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from gradecast.forecasting.pooled import POOLED
+from gradecast.messages import InputError, Message
+from gradecast.reports.names import title_of
+from gradecast.reports.report import Style, Table
+from gradecast.web import store
+from gradecast.web.accounts.models import ADVISERS, OFFICE
+from gradecast.web.cases.steps import open_cases
+from gradecast.web.forecasts.forms import RunForm
+from gradecast.web.forecasts.kept import current_run, visible_runs, worded_for
+from gradecast.web.forecasts.models import Run
+from gradecast.web.forecasts.releases import release
+from gradecast.web.forecasts.stages import NAMES, Stages
+from gradecast.web.forecasts.tasks import start
+from gradecast.web.pages.lists import Rows
+from gradecast.web.pages.visit import Visit, page
+from gradecast.web.pages.wording import minute
+
+TEXTS = ("at", "term", "method", "scope", "run_state", "by")
+FIGURES = ("students", "to_talk_to", "right", "mae", "plain_mae")
+
+
+@page(*ADVISERS)
+def runs(visit: Visit) -> HttpResponse:
+    transcript, current, rows = visit.records.transcript, current_run(visit), []
+    for run in visible_runs(visit).order_by("-pk"):
+        state = "current" if run == current else "scored" if run.outcome else "done"
+        state = state if run.folder else "running" if run.job and run.job.active else "failed"
+        # The counts are of the whole run, and would not match what a college or a counsellor then finds in it.
+        counts = run.figures if visit.scope.everyone else {}
+        texts = (minute(run.created), run.term and transcript.label(run.term), run.method, _scope(visit, run), state)
+        figures = (counts.get("students"), counts.get("talk"), *map(run.outcome_figures.get, FIGURES[2:]))
+        rows.append((run.pk, *texts, str(run.by or ""), *figures))
+    schema = {"id": pl.Int64, **dict.fromkeys(TEXTS, pl.String), **dict.fromkeys(FIGURES, pl.Float64)}
+    decimals = transcript.scale.decimals + 1
+    styles: dict[str, Style] = {"method": "word", "run_state": "word", "right": "percent"}
+    table = Table("runs", pl.DataFrame(rows, schema, orient="row"), styles | {"mae": decimals, "plain_mae": decimals})
+    opens = dict.fromkeys(("at", "term"), (reverse("runs") + "{}/", "id"))
+    shown = (*TEXTS[:-1], *FIGURES, "by")
+    return visit.render("forecasts/runs.html", rows=Rows(table, shown, filters=("term", "method"), opens=opens))
+
+
+@page(OFFICE, post=True)
+def new_run(visit: Visit) -> HttpResponse:
+    if not visit.snapshot.folder:
+        return visit.render("refusal.html", message=Message("import.marks_first"))
+    form = RunForm(visit, initial={"course": visit.request.GET.get("course", "")})
+    if form.is_valid():
+        given = form.given
+        run = Run(by=visit.account, term=given.pop("forecast_term", ""), **given)
+        # A college's plain run is everyone's: it costs no more, and each office sees only its own part.
+        if visit.account.college and (run.course or run.cohort or run.method != POOLED):
+            run.college = visit.account.college
+        return visit.redirect("run", start(run).pk)
+    return visit.render("forecasts/new.html", form=form)
+
+
+@page(*ADVISERS)
+def run(visit: Visit, number: int) -> HttpResponse:
+    found = get_object_or_404(visible_runs(visit), pk=number)
+    if not found.folder:
+        return visit.render("jobs/job.html", job=found.job, back=reverse("new_run"))
+    # Someone who chose a course or a method wants to see how it went. Anyone else wants the answer.
+    first = "data" if found.course or found.method != POOLED else "students"
+    return visit.redirect("stage", number, first)
+
+
+@page(*ADVISERS, post=True)
+def stage(visit: Visit, number: int, name: str) -> HttpResponse:
+    found = _finished(visit, number)
+    if name not in NAMES:
+        raise Http404
+    stages = Stages(visit, found)
+    context = stages.context(name)
+    if visit.posted and name == "students":
+        return act_on_students(visit, found, context["students"])
+    title = visit.words("forecast.title", term=stages.forecast.transcript.label(found.term))
+    about = {"run": found, "heading": title, "scope": _scope(visit, found), "stage": name, "stages": NAMES}
+    return visit.render(f"forecasts/{name}.html", **context | about)
+
+
+@page(*ADVISERS)
+def download(visit: Visit, number: int, form: str) -> HttpResponse:
+    found = _finished(visit, number)
+    if form == "marks":
+        marks = visit.scope.within(store.scan_table(found.folder, "marks").collect())
+        visit.seen = set(marks["student"].unique())
+        return visit.export([Table("marks", marks)], ".csv")
+    if form not in ("html", "xlsx", "csv"):
+        raise Http404
+    worded = worded_for(visit, found)
+    tested = worded.forecast.backtest.rows["student"].unique() if worded.forecast.backtest and form == "html" else ()
+    visit.seen = {*worded.forecast.rows["student"].unique(), *tested} - {"–"}
+    return visit.download(worded.report, f".{form}")
+
+
+def act_on_students(visit: Visit, run: Run, rows: Rows) -> HttpResponse:
+    """The bulk actions on a list of a run's students."""
+    students = visit.view(rows).picked(visit.request.POST)["student"].to_list()
+    if not students:
+        raise InputError(Message("site.nothing_ticked"))
+    if visit.action == "open":
+        visit.tell("case.opened", count=open_cases(visit.records, students, run, visit.account))
+    elif visit.action == "release":
+        release(run, students, visit.account)
+        visit.tell("run.released", count=len(students))
+    return visit.reload()
+
+
+def _finished(visit: Visit, number: int) -> Run:
+    return get_object_or_404(visible_runs(visit).exclude(folder=""), pk=number)
+
+
+def _scope(visit: Visit, run: Run) -> str:
+    course = run.course and title_of(run.course, visit.records.transcript)
+    return " · ".join(filter(None, (run.college, run.cohort, course))) or visit.words("run.everyone")

@@ -1,0 +1,141 @@
+"""The school's records as pages read them: small tables from memory, and marks straight from their file."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import polars as pl
+
+from gradecast.api.records import standing as find_standing
+from gradecast.intake.holdings import Holdings
+from gradecast.messages import InputError, Message
+from gradecast.records.regulations import DEFAULT, example_regulation
+from gradecast.records.scale import Scale
+from gradecast.records.settings import Regulation, Settings, parse_toml
+from gradecast.records.standing import Standing
+from gradecast.records.transcript import (
+    COURSE_DETAILS,
+    MARKS,
+    PROTECTED,
+    SITTING,
+    STUDENT_DETAILS,
+    Transcript,
+    failed,
+)
+from gradecast.web import store
+from gradecast.web.imports.models import Confirmation, Snapshot
+
+CLASS = ("term", "course", "section", "teacher")
+# A sitting that makes its student a member of the class.
+TAKING = (pl.col("attempt") != "resit") & ~pl.col("status").is_in(["void", "exempt", "withdrawn"])
+
+
+@dataclass(frozen=True)
+class Records:
+    """`transcript` has the students and courses, and no marks. `obstacles` say why there is no `standing`.
+
+    `terms` has a row for each term, and `classes` one for each section of a course in a term.
+    """
+
+    transcript: Transcript
+    terms: pl.DataFrame
+    classes: pl.DataFrame
+    standing: Standing | None = None
+    obstacles: tuple[Message, ...] = ()
+    folder: str = ""
+
+    def sittings(self, *conditions: pl.Expr, **equal: str) -> pl.DataFrame:
+        """Marks, and as `enrolled` the roster's rows that have none. Finding one student's is quickest."""
+        if not self.folder:
+            return pl.DataFrame(schema=MARKS)
+        return store.scan_table(self.folder, "sittings").filter(*conditions, **equal).collect()
+
+    @property
+    def last_finished(self) -> str:
+        return max(self.terms.filter("finished")["term"], default="")
+
+
+def records_of(snapshot: Snapshot) -> Records:
+    return _load(snapshot.folder)
+
+
+def holdings_of(snapshot: Snapshot) -> Holdings | None:
+    return store.load(snapshot.folder, "holdings", Holdings) if snapshot.folder else None
+
+
+def settings_of(snapshot: Snapshot) -> Settings:
+    settings = _parsed(snapshot.settings_text)
+    chosen = store.from_json(snapshot.regulation, Regulation)
+    return replace(settings, regulation=chosen) if chosen else settings
+
+
+def regulation_of(snapshot: Snapshot) -> Regulation:
+    regulation = settings_of(snapshot).regulation or DEFAULT
+    return example_regulation(regulation) if isinstance(regulation, str) else regulation
+
+
+def confirmation_of(snapshot: Snapshot) -> Confirmation | None:
+    """None if the regulation in force was never confirmed, or has been changed since."""
+    latest = Confirmation.objects.select_related("by").order_by("pk").last()
+    return latest if latest and latest.regulation == store.to_json(regulation_of(snapshot)) else None
+
+
+def save_records(folder: str, holdings: Holdings, settings: Settings) -> None:
+    transcript = holdings.transcript(settings)
+    marks, finished, bare = transcript.marks, transcript.finished_terms, without_marks(transcript)
+    # Where the marks name no section or teacher, the roster may.
+    listed = holdings.roster.unique(SITTING, keep="first").select(*SITTING, "section", "teacher")
+    marks = marks.join(listed, on=SITTING, how="left", maintain_order="left").select(
+        pl.coalesce(name, f"{name}_right") if name in ("section", "teacher") else name for name in MARKS
+    )
+    # Whoever has no mark in a finished term's course, when others have, did not stay in it.
+    marked = marks.filter(pl.col("term").is_in(finished)).select("term", "course").unique()
+    to_come = holdings.roster.join(marked, on=["term", "course"], how="anti").join(marks, on=SITTING, how="anti")
+    sittings = pl.concat([marks, to_come]).sort("student", maintain_order=True)
+    classes = (
+        sittings.filter(TAKING)
+        .group_by(CLASS)
+        .agg(students=pl.col("student").n_unique(), fail_rate=failed(bare.scale).mean())
+    )
+    terms = sittings.group_by("term").agg(
+        students=pl.col("student").n_unique(),
+        courses=pl.col("course").n_unique(),
+        marks=(pl.col("status") != "enrolled").sum(),
+        enrolled=(pl.col("status") == "enrolled").sum(),
+        fail_rate=failed(bare.scale).mean(),
+    )
+    bare = replace(bare, term_labels={term: bare.label(term) for term in terms["term"]})
+    records = Records(
+        bare, terms.with_columns(finished=pl.col("term").is_in(finished)).sort("term"), classes.sort(CLASS)
+    )
+    try:
+        standing = find_standing(transcript, config=settings).details
+        records = replace(records, standing=replace(standing, transcript=bare))
+    except InputError as error:
+        records = replace(records, obstacles=error.problems)
+    store.save(folder, "holdings", holdings)
+    store.save(folder, "records", records)
+    store.save_table(folder, "sittings", sittings)
+
+
+def without_marks(transcript: Transcript) -> Transcript:
+    return replace(transcript, marks=transcript.marks.clear())
+
+
+@lru_cache(maxsize=2)
+def _load(folder: str) -> Records:
+    if folder:
+        return replace(store.load(folder, "records", Records), folder=folder)
+
+    def empty(*texts: str, **others: type[pl.DataType]) -> pl.DataFrame:
+        return pl.DataFrame(schema={**dict.fromkeys(texts, pl.String), **others})
+
+    students = empty("student", *STUDENT_DETAILS, *PROTECTED, present=pl.Boolean)
+    transcript = Transcript(pl.DataFrame(schema=MARKS), students, empty("course", *COURSE_DETAILS), Scale(), {})
+    return Records(
+        transcript, empty("term", finished=pl.Boolean), empty(*CLASS, students=pl.UInt32, fail_rate=pl.Float64)
+    )
+
+
+@lru_cache(maxsize=2)
+def _parsed(text: str) -> Settings:
+    return parse_toml(text, "gradecast.toml", Settings) if text.strip() else Settings()

@@ -1,0 +1,1 @@
+"""Long work, done by a worker process and watched from a page."""

@@ -1,0 +1,45 @@
+"""A worker process: jobs in its main thread, and beside them its heartbeat, the mail and the chores."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from importlib import import_module
+
+from django.db import connection
+from django.utils import timezone
+
+from gradecast.web.chores import do_chores
+from gradecast.web.jobs.models import Job
+from gradecast.web.jobs.queue import RUNNING, release, release_silent, run_next
+from gradecast.web.outbox.sending import send_due
+
+IDLE_SECONDS = 0.1
+
+
+def work(name: str) -> None:
+    """Whatever an earlier worker of this name left running is taken up again at once."""
+    release(Job.objects.filter(worker=name))
+
+    def beat() -> None:
+        Job.objects.filter(state=RUNNING, worker=name).update(heartbeat=timezone.now())
+        release_silent()
+
+    for duty, seconds in ((beat, 5), (send_due, 1), (do_chores, 30)):
+        threading.Thread(target=_repeat, args=(duty, seconds), daemon=True).start()
+    # The first job should not have to wait for the numerics.
+    import_module("gradecast.web.forecasts.tasks")
+    _repeat(lambda: run_next(name), IDLE_SECONDS)
+
+
+def _repeat(duty: Callable[[], bool | None], seconds: float) -> None:
+    """A duty that returns true has more to do at once."""
+    while True:
+        try:
+            if not duty():
+                time.sleep(seconds)
+        except Exception:
+            # The database may be back, or the disk have room, by the next try.
+            logging.getLogger(__name__).exception("a worker's duty failed")
+            connection.close()
+            time.sleep(max(seconds, 2))

@@ -1,0 +1,1 @@
+"""Networks on a person's own table."""

@@ -1,0 +1,1 @@
+"""Messages to people: shown in the site, and mailed where there is a server and an address."""

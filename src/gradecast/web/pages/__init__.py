@@ -1,0 +1,1 @@
+"""What every page is made of: the visit, lists, forms, charts and the frame around them."""

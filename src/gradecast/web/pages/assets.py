@@ -1,0 +1,43 @@
+"""Styles and scripts, served from their own packages: compressed, and cached under a name that changes with them."""
+
+import gzip
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import reverse
+
+from gradecast.reports.charts import plotly_script
+
+
+def _joined(*parts: tuple[str, str]) -> Callable[[], bytes]:
+    return lambda: b"\n".join(files(package).joinpath(path).read_bytes() for package, path in parts)
+
+
+ASSETS = {
+    "site.css": _joined(("gradecast.reports", "static/report.css"), (__package__, "static/site.css")),
+    "site.js": _joined(("django_htmx", "static/django_htmx/htmx-2.min.js"), (__package__, "static/site.js")),
+    "plotly.js": plotly_script,
+}
+
+
+@cache
+def asset_url(name: str) -> str:
+    return reverse("asset", args=[hashlib.sha256(ASSETS[name]()).hexdigest()[:12], name])
+
+
+def asset(request: HttpRequest, version: str, name: str) -> HttpResponse:
+    if name not in ASSETS:
+        raise Http404
+    kind = "text/css" if name.endswith(".css") else "text/javascript"
+    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
+    if "gzip" in request.headers.get("Accept-Encoding", ""):
+        return HttpResponse(_packed(name), f"{kind}; charset=utf-8", headers=headers | {"Content-Encoding": "gzip"})
+    return HttpResponse(ASSETS[name](), f"{kind}; charset=utf-8", headers=headers)
+
+
+@cache
+def _packed(name: str) -> bytes:
+    return gzip.compress(ASSETS[name](), compresslevel=5)

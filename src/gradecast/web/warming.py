@@ -1,0 +1,32 @@
+"""Reading a new snapshot or run into the server's memory before anyone asks, so that no page waits for it."""
+
+import logging
+import time
+from importlib import import_module
+
+from django.conf import settings
+from django.db import connection
+
+from gradecast.messages import LANGUAGES
+from gradecast.web.forecasts.kept import worded
+from gradecast.web.forecasts.models import Run
+from gradecast.web.imports.models import Snapshot
+from gradecast.web.imports.records import records_of
+from gradecast.web.pages.wording import SiteWords
+
+SECONDS = 2
+
+
+def keep_warm() -> None:
+    import_module(settings.ROOT_URLCONF)
+    while True:
+        try:
+            records_of(Snapshot.latest())
+            if run := Run.objects.filter(overall=True).order_by("pk").last():
+                for lang in LANGUAGES:
+                    _ = worded(run, SiteWords(lang)).page
+        except Exception:
+            logging.getLogger(__name__).exception("the records could not be read ahead")
+            connection.close()
+            time.sleep(60)
+        time.sleep(SECONDS)
