@@ -50,7 +50,8 @@ class Lexicon(Generic[T]):
 
 
 class Vocabulary:
-    def __init__(self, extra: Words) -> None:
+    def __init__(self, extra: Words, in_term: bool = False) -> None:
+        """`in_term` adds the headers of coursework, logs and campus records."""
         marks, lists = load_words("marks"), load_words("lists")
         self.grades: Lexicon[float | str] = Lexicon(marks["grades"], extra.grades)
         self.flags: Lexicon[str] = Lexicon(marks["flags"], extra.flags)
@@ -80,9 +81,13 @@ class Vocabulary:
         self._terms = {plain(label): term for label, term in extra.terms.items()}
 
         self.headers: dict[str, list[list[str]]] = dict(load_words("headers"))
+        for role, (first, *later) in load_words("in_term")["headers"].items() if in_term else ():
+            usual, *others = self.headers.get(role, [[]])
+            self.headers[role] = [[*usual, *first], *others, *later]
         self.check_roles(extra.headers)
         for role, headers in extra.headers.items():
-            self.headers[role] = [list(headers), *self.headers[role]]
+            if role in self.headers:
+                self.headers[role] = [list(headers), *self.headers[role]]
         self._roles: dict[str, dict[str, int]] = {}
         for role, ranks in self.headers.items():
             for rank, headers_of_rank in enumerate(ranks):
@@ -91,7 +96,7 @@ class Vocabulary:
 
     def check_roles(self, roles: Iterable[str]) -> None:
         for role in roles:
-            if role not in self.headers:
+            if role not in self.headers and role not in load_words("in_term")["headers"]:
                 raise InputError(Message("intake.unknown_role", role=role, roles=list(self.headers)))
 
     def roles_of(self, header: str) -> dict[str, int]:

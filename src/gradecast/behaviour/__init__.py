@@ -1,0 +1,1 @@
+"""Coursework, platform logs and campus records, turned into indicators and traits."""

@@ -1,0 +1,205 @@
+"""One sheet of in-term records: whose each row is, and its other cells on request."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, time
+from pathlib import PurePath
+
+import polars as pl
+
+from gradecast.intake.cells import parse_number, translate
+from gradecast.intake.grid import ROW
+from gradecast.intake.headers import Block, Column, _columns
+from gradecast.intake.identifiers import read_identifiers
+from gradecast.intake.in_term.binding import Binding, stated_binding, week_in
+from gradecast.intake.problems import Problems
+from gradecast.intake.roles import RoleFinder, missing
+from gradecast.intake.rows import fill_groups, split_rows
+from gradecast.intake.sittings import CODE_AND_NAME, SittingReader
+from gradecast.intake.times import read_times
+from gradecast.intake.vocabulary import Vocabulary, load_words, plain
+from gradecast.messages import InputError, Message
+from gradecast.records.in_term import TIME, WEEK
+
+WORDS = load_words("in_term")
+# Each of these has one column in a sheet. The other roles may come again under each item.
+DETAILS = (
+    *("student", "name", "first_name", "last_name", "login", "course", "course_name", "term", "year", "section"),
+    *("class", "teacher", "remark", "available", "enrolment", "as_of", "ignore", "action", "resource", "kind"),
+    *("seconds", "borrowed", "online_from", "online_to", "leave_from", "leave_to"),
+)
+FIELDS = (
+    "item",
+    "score",
+    "out_of",
+    "weight",
+    "due",
+    "submitted",
+    "state",
+    "presence",
+    "sign_in",
+    "lesson",
+    "time",
+    "week",
+)
+WHO = ("student", "course", "term", "section", "as_of", "as_of_day")
+ITEM_ROWS = {"out_of": "full_marks_row", "due": "due_row", "weight": "weight_row"}
+
+
+class NoStudentsError(InputError):
+    """A sheet that lists no students, such as a cover."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`rows` has the grid's own columns and `who` the students, row for row.
+
+    `item_rows` are the rows that describe the items instead of a student, such as Canvas's Points Possible.
+    """
+
+    block: Block
+    assigned: Mapping[str, list[Column]]
+    rows: pl.DataFrame
+    who: pl.DataFrame
+    item_rows: Mapping[str, pl.DataFrame]
+    titles: tuple[str, ...]
+    binding: Binding
+    vocabulary: Vocabulary
+    problems: Problems
+
+    @property
+    def name(self) -> str:
+        return self.block.grid.sheet or PurePath(self.block.grid.file).stem
+
+    def column(self, role: str) -> Column | None:
+        return next(iter(self.assigned.get(role, [])), None)
+
+    def cells(self, column: Column | None) -> pl.Series:
+        """With placeholders such as a dash as nulls."""
+        if column is None:
+            return pl.repeat(None, self.rows.height, dtype=pl.String, eager=True)
+        cells = self.rows[str(column.index)]
+        blanks = [form for blank in self.vocabulary.blanks for form in (blank, blank.upper(), blank.title())]
+        return cells.set(cells.is_in(blanks).fill_null(False), None)
+
+    def refuse(self, column: Column | None, bad: pl.Series, code: str, **params: object) -> None:
+        if column is not None and bad.any():
+            self.problems.cells(self.rows.filter(bad), str(column.index), code, None, **params)
+
+    def times(self, column: Column | None) -> tuple[pl.Series, pl.Series]:
+        """Each cell's time, and its day of term."""
+        times = read_times(self.cells(column), self.binding.year, self.binding.last_date)
+        self.refuse(column, times.unread, "intake.unclear_time")
+        self.refuse(column, times.yearless & times.yearless.is_first_distinct(), "intake.no_year")
+        return times.time, times.day
+
+    def week_ends(self, column: Column | None) -> pl.Series:
+        cells = self.cells(column)
+        weeks = translate(cells, lambda text: week_in(text) or parse_number(text), pl.Float64)
+        self.refuse(column, cells.is_not_null() & ~weeks.is_between(0, 60).fill_null(False), "intake.unclear_time")
+        return (weeks * WEEK).cast(pl.Int32, strict=False)
+
+    def frame(self, **columns: object) -> pl.DataFrame:
+        return self.who.select(WHO).with_columns(**columns)  # type: ignore[arg-type]
+
+
+def is_platform_item(column: Column) -> bool:
+    return any(re.match(pattern, plain(column.header)) for pattern in WORDS["platform_items"])
+
+
+def open_sheet(
+    block: Block, finder: RoleFinder, own: Binding, fallback: Binding, courses: pl.DataFrame | None, problems: Problems
+) -> Sheet:
+    vocabulary, block = finder.vocabulary, _with_row_above(block)
+    assigned = finder.assign(replace(block, columns=tuple(c for c in block.columns if not is_platform_item(c))))
+    assigned = _settle_student(block, assigned)
+    if not assigned.keys() & {"student", "name", "last_name", "login"}:
+        raise NoStudentsError(missing(block, "student"))
+    details = {role: found[:1] for role, found in assigned.items() if role in DETAILS}
+    keys = [role for role in ("student", "name", "last_name", "login") if role in details]
+    split = split_rows(block, details, keys[:1], vocabulary, sparse=True)
+    problems.add(*split.problems)
+    above = block.cells.filter(pl.col(ROW) < block.header_rows[0]).drop(ROW)
+    titles = tuple(filter(None, (" ".join(filter(None, row)) for row in above.rows())))
+
+    below = block.cells.filter(pl.col(ROW) > block.header_rows[-1]) if "action" not in assigned else block.cells.clear()
+    label = pl.coalesce(block.grid.columns).str.to_lowercase().str.strip_chars_end(":：")
+    item_rows = {field: below.filter(label.str.contains(WORDS[words])) for field, words in ITEM_ROWS.items()}
+    rows = split.records.filter(~pl.col(ROW).is_in(pl.concat(item_rows.values())[ROW].implode()))
+    rows = rows.with_columns(
+        *(pl.lit(None, pl.String).alias(role) for role in DETAILS if role not in details), block=len(problems.blocks)
+    )
+    places = {role: found[0].index for role, found in details.items()}
+    problems.blocks.append((block.grid, places | {name: int(name) for name in block.grid.columns}))
+
+    # Moodle's log names its course only as the context of some events.
+    contexts = rows["resource"].str.extract(r"^((?:Course|课程)[:：].+)").drop_nulls().unique()
+    stated = stated_binding(block.grid, [*titles, *(contexts if len(contexts) == 1 else [])], vocabulary, courses)
+    binding = own.over(stated)
+    # The fallback's term helps to date a file, but is applied only after the calendar has had its say.
+    dating = binding.over(fallback)
+    rows = _identify(rows, replace(dating, term=binding.term), vocabulary, problems)
+    sheet = Sheet(block, assigned, rows, rows, item_rows, titles, dating, vocabulary, problems)
+    taken, day = sheet.times(sheet.column("as_of"))
+    who = rows.select(
+        *("student", "course", "term", "section", "name", "by_name", "dropped"),
+        as_of=pl.coalesce(taken, pl.lit(dating.as_of and datetime.combine(dating.as_of, time()), TIME)),
+        as_of_day=pl.coalesce(day, pl.when(taken.is_null()).then(pl.lit(dating.week and dating.week * WEEK, pl.Int32))),
+        file=pl.lit(block.grid.file),
+    )
+    return replace(sheet, who=who)
+
+
+def _with_row_above(block: Block) -> Block:
+    """Where 成绩 comes again and again, the items' titles stand in the row above."""
+    headers, top = [column.header for column in block.columns], block.header_rows[0]
+    if len(set(headers)) == len(headers) or top == block.start or any(len(c.parts) > 1 for c in block.columns):
+        return block
+    rows = [row[1:] for row in block.grid.cells.slice(top - 2, 2).rows()]
+    if sum(cell is not None for cell in rows[0]) < 2:
+        return block
+    return replace(block, columns=_columns(rows), header_rows=(top - 1, *block.header_rows))
+
+
+def _settle_student(block: Block, assigned: dict[str, list[Column]]) -> dict[str, list[Column]]:
+    """Canvas heads its names Student, beside the number in SIS User ID."""
+    found = assigned.get("student", [])
+    named = [column for column in found if plain(column.header) == "student"]
+    if named and len(found) > 1:
+        return assigned | {"student": [column for column in found if column not in named], "name": named}
+    return assigned
+
+
+def _identify(rows: pl.DataFrame, binding: Binding, vocabulary: Vocabulary, problems: Problems) -> pl.DataFrame:
+    for role in ("course", "course_name", "term"):
+        rows = fill_groups(rows, role) if rows.height else rows
+    name = pl.coalesce(
+        "name", pl.concat_str("first_name", "last_name", separator=" ", ignore_nulls=True).replace("", None)
+    )
+    rows = rows.with_columns(
+        pl.col("student").replace("-", None),
+        name=name,
+        login=pl.col("login").str.replace("@.*", ""),
+        course=pl.coalesce(pl.col("course").str.replace(CODE_AND_NAME, "$1"), "course_name"),
+    )
+    # A login made of digits is the student's number; any other is no better than a name.
+    rows = rows.with_columns(student=pl.coalesce("student", pl.col("login").str.extract(r"^([A-Za-z]?\d{4,})$")))
+    nobody = pl.col("name").str.contains("(?i)" + WORDS["nobody"]).fill_null(False)
+    rows = rows.filter(~nobody, pl.coalesce("student", "name", "login").is_not_null())
+    rows = rows.with_columns(read_identifiers(rows, role, problems) for role in ("student", "course"))
+    if rows["term"].count():
+        rows = SittingReader(vocabulary, problems).terms(rows)
+    gone = pl.any_horizontal(pl.col("enrolment", "remark").str.to_lowercase().is_in(WORDS["dropped"]))
+    available = translate(rows["available"], vocabulary.answers.get, pl.Boolean)
+    return rows.with_columns(
+        *(pl.coalesce(role, pl.lit(getattr(binding, role), pl.String)) for role in ("course", "term", "section")),
+        student=pl.coalesce("student", "name", "login"),
+        by_name=pl.col("student").is_null(),
+        dropped=(gone | ~available).fill_null(False),
+    )
+
+
+def not_read(sheet: Sheet) -> Message:
+    found = [column.header[:30] for column in sheet.block.columns[:30]]
+    return Message("intake.no_in_term_records", place=sheet.block.grid.place(), found=found)
