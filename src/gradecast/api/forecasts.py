@@ -1,21 +1,29 @@
 """Forecasts, their backtest, and related courses."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
+
+import polars as pl
 
 from gradecast.api.options import Context, Options, check_seed, read_term
 from gradecast.api.result import Result
 from gradecast.api.sources import Grades, Loaded
+from gradecast.api.term_files import TermFiles
 from gradecast.forecasting.backtest import Backtest, run_backtest
-from gradecast.forecasting.forecast import Forecast, Scope, make_forecast
+from gradecast.forecasting.forecast import Forecast, Scope, make_forecast, signals_alone
 from gradecast.forecasting.history import enrolments
 from gradecast.forecasting.related_courses import Related, find_related
 from gradecast.forecasting.roster import choose_term, find_roster
+from gradecast.forecasting.week_backtest import USUAL_WEEK, WEEKS, run_week_backtest
 from gradecast.intake.formats import Sources
+from gradecast.intake.in_term import Uploads
+from gradecast.messages import InputError, Message
 from gradecast.nets import one_thread
+from gradecast.records.in_term import InTerm
 from gradecast.reports.backtest_report import backtest_report
 from gradecast.reports.course_net_report import course_net_report
-from gradecast.reports.forecast_report import forecast_report
+from gradecast.reports.forecast_report import forecast_report, signals_report
 from gradecast.reports.related_report import related_report
 
 
@@ -29,17 +37,26 @@ def forecast(
     cohort: str | None = None,
     college: str | None = None,
     method: str = "pooled",
+    coursework: Uploads | InTerm | None = None,
+    activity: Uploads | None = None,
+    calendar: Sources | None = None,
+    week: int | None = None,
+    year: int | None = None,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result[Forecast]:
     """A mark, range, fail probability and reasons for each student and course of the coming term.
 
-    `course`, `cohort` and `college` narrow the lists; everyone's marks still teach the model.
+    `course`, `cohort` and `college` narrow the lists; everyone's marks still teach the model. With
+    `coursework` or `activity`, the forecast is as at the end of `week`; `calendar` turns their dates into weeks, and
+    `year` is for dates that have none.
     """
     context, term, seed = Context.of(options), term and read_term(term), check_seed(seed)
     loaded, given = Loaded.of(grades, context).with_register(register), None
     if roster is not None:
         loaded, given = loaded.with_roster(roster)
+    if files := TermFiles.of(coursework, activity, calendar, week, year, method):
+        return _in_week(loaded, files, given, term, Scope(course, cohort, college), seed)
     transcript = loaded.transcript
     scope = Scope(course and transcript.find_course(course), cohort, college)
     with one_thread():
@@ -48,22 +65,53 @@ def forecast(
     return loaded.result(details, course_net_report if details.steps else forecast_report)
 
 
+def _in_week(
+    loaded: Loaded, files: TermFiles, given: pl.DataFrame | None, term: str | None, scope: Scope, seed: int
+) -> Result[Forecast]:
+    if files.week is None:
+        raise InputError(Message("in_term.needs_week"))
+    settings, progress = loaded.context.settings, loaded.context.progress
+    scope = replace(scope, course=scope.course and loaded.transcript.find_course(scope.course))
+    loaded, roster, evidence = files.for_forecast(loaded, given, term, scope.course, files.week)
+    transcript = loaded.transcript
+    if roster.rows.filter(pl.col("term") < roster.term)["failed"].count() == 0:
+        return loaded.result(signals_alone(transcript, roster, scope, settings, evidence), signals_report)
+    with one_thread():
+        details = make_forecast(transcript, roster, scope, settings, seed, progress, evidence=evidence)
+    return loaded.result(details, forecast_report)
+
+
 def backtest(
     grades: Grades,
     *,
     terms: str | Sequence[str] = (),
     register: Sources | None = None,
     method: str = "pooled",
+    coursework: Uploads | InTerm | None = None,
+    activity: Uploads | None = None,
+    calendar: Sources | None = None,
+    week: int | None = None,
+    year: int | None = None,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result[Backtest]:
-    """Replay `terms`, or the last four regular ones, each from what was known before it."""
+    """Replay `terms`, or the last four regular ones, each from what was known before it.
+
+    With `coursework` or `activity` they are replayed at every second week up to `week`, and in full at `week`
+    itself. Without a `week`, that is weeks 2 to 12, and week 8 in full.
+    """
     context, seed = Context.of(options), check_seed(seed)
     names = terms.replace("，", ",").split(",") if isinstance(terms, str) else terms
     wanted = [read_term(name) for name in names if name.strip()]
     loaded = Loaded.of(grades, context).with_register(register)
+    settings, progress = context.settings, context.progress
     with one_thread():
-        details = run_backtest(loaded.transcript, context.settings, wanted, seed, context.progress, method)
+        if files := TermFiles.of(coursework, activity, calendar, week, year, method):
+            loaded, evidence = files.for_backtest(loaded, week or USUAL_WEEK)
+            weeks = range(2, week, 2) if week else WEEKS
+            details = run_week_backtest(loaded.transcript, evidence, settings, wanted, weeks, seed, progress)
+        else:
+            details = run_backtest(loaded.transcript, settings, wanted, seed, progress, method)
     return loaded.result(details, backtest_report)
 
 

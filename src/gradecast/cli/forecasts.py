@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     from gradecast import Result
 
 Method = Annotated[str, option("method", metavar="pooled|course-net")]
+Coursework = Annotated[list[Path] | None, option("term_coursework", metavar="FILE", panel="panel_in_term")]
+Activity = Annotated[list[Path] | None, option("term_activity", metavar="FILE", panel="panel_in_term")]
+Calendar = Annotated[list[Path] | None, option("term_calendar", metavar="FILE", panel="panel_in_term")]
+Week = Annotated[int | None, option("term_week", metavar="N", panel="panel_in_term")]
+Year = Annotated[int | None, option("term_year", metavar="YEAR", panel="panel_in_term")]
 
 
 @job()
@@ -23,11 +28,17 @@ def forecast(
     cohort: Cohort = None,
     college: College = None,
     method: Method = "pooled",
+    coursework: Coursework = None,
+    activity: Activity = None,
+    calendar: Calendar = None,
+    week: Week = None,
+    year: Year = None,
     regulation: Regulation = None,
     seed: Seed = 0,
     **shared: Any,
 ) -> "Result[Any]":
     scope: dict[str, Any] = {"term": term, "course": course, "cohort": cohort, "college": college}
+    shared |= {"coursework": coursework, "activity": activity, "calendar": calendar, "week": week, "year": year}
     return gradecast.forecast(
         grades, roster=roster, register=register, regulation=regulation, method=method, seed=seed, **scope, **shared
     )
@@ -39,10 +50,16 @@ def backtest(
     terms: Annotated[str | None, option("terms", metavar="TERM,TERM")] = None,
     register: Register = None,
     method: Method = "pooled",
+    coursework: Coursework = None,
+    activity: Activity = None,
+    calendar: Calendar = None,
+    week: Week = None,
+    year: Year = None,
     regulation: Regulation = None,
     seed: Seed = 0,
     **shared: Any,
 ) -> "Result[Any]":
+    shared |= {"coursework": coursework, "activity": activity, "calendar": calendar, "week": week, "year": year}
     return gradecast.backtest(
         grades, terms=terms or (), register=register, regulation=regulation, method=method, seed=seed, **shared
     )

@@ -29,18 +29,22 @@ def write_exports(university: University, folder: Path, lang: Language) -> DemoF
     students, files = _register(university.students, lang), DemoFiles.inside(folder)
     sittings = _sittings(university, students)
     ahead = pl.col("term") == f"{YEAR}-{YEAR + 1}-1"
-    year, spring = pl.col("term").str.head(4).cast(pl.Int32), pl.col("term").str.ends_with("2")
-    start = pl.when(spring).then(pl.date(year + 1, 2, 28)).otherwise(pl.date(year, 9, 7)).dt.truncate("1w")
     tables = {
         files.grades: sittings.filter(~ahead),
         files.roster: sittings.filter(ahead).drop("grade"),
         files.register: students,
-        files.calendar: sittings.select(pl.col("term").unique().sort()).with_columns(start=start),
+        files.calendar: sittings.select(pl.col("term").unique().sort()).with_columns(start=term_start()),
     }
     for path, table in tables.items():
         coded = {"course_type", "attempt", "grade", "status", "sex", "aid"} & set(table.columns)
         table.with_columns(pl.col(coded).replace(words)).rename(words, strict=False).write_csv(path, include_bom=True)
     return files
+
+
+def term_start() -> pl.Expr:
+    """The Monday on which a `term` starts."""
+    year, spring = pl.col("term").str.head(4).cast(pl.Int32), pl.col("term").str.ends_with("2")
+    return pl.when(spring).then(pl.date(year + 1, 2, 28)).otherwise(pl.date(year, 9, 7)).dt.truncate("1w")
 
 
 def _register(students: pl.DataFrame, lang: Language) -> pl.DataFrame:

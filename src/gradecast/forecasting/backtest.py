@@ -19,8 +19,7 @@ from gradecast.records.settings import Settings
 from gradecast.records.transcript import PROTECTED, Transcript
 
 DEFAULT_TERMS = 4
-# Students with fewer earlier marks are forecast, but not scored.
-EARLIER_MARKS = 3
+EARLIER_MARKS = Replay.earlier_marks
 ALL_TERMS = "all"
 METHODS = (POOLED, STUDENT_AND_COURSE, COURSE_MEAN)
 
@@ -43,6 +42,10 @@ class Backtest:
     levels: pl.DataFrame | None
     notes: tuple[Message, ...]
     method: str = POOLED
+    # With in-term records: the week replayed, a row of scores for each week, and the people left unmatched.
+    week: int | None = None
+    weeks: pl.DataFrame | None = None
+    unmatched: pl.DataFrame | None = None
 
     @property
     def thin(self) -> bool:
@@ -64,13 +67,7 @@ def run_backtest(
     method: str = POOLED,
 ) -> Backtest:
     """Of the given terms, or of the last few regular ones."""
-    finished = transcript.finished_terms
-    if len(finished) < 2:
-        raise InputError(Message("forecast.backtest_one_term", terms=[*map(transcript.label, finished)] or ["-"]))
-    rows = enrolments(transcript).filter(pl.col("term") <= min(max(terms or finished), finished[-1]))
-    if unusable := [term for term in terms if term not in finished[1:] or not rows.filter(term=term).height]:
-        raise InputError(Message("forecast.backtest_bad_terms", terms=unusable, possible=finished[1:]))
-    replay = replay_for(method, transcript, History.of(transcript, rows), seed)
+    replay = replay_to_test(transcript, terms, seed, method)
     known = replay.history.terms
     numbers = sorted(map(known.index, set(terms))) or replay.testable(len(known))[-DEFAULT_TERMS:]
     if numbers:
@@ -81,12 +78,23 @@ def run_backtest(
     return backtest
 
 
+def replay_to_test(transcript: Transcript, terms: Sequence[str], seed: int, method: str) -> Replay:
+    """Of the finished terms, up to the last of `terms`."""
+    finished = transcript.finished_terms
+    if len(finished) < 2:
+        raise InputError(Message("forecast.backtest_one_term", terms=[*map(transcript.label, finished)] or ["-"]))
+    rows = enrolments(transcript).filter(pl.col("term") <= min(max(terms or finished), finished[-1]))
+    if unusable := [term for term in terms if term not in finished[1:] or not rows.filter(term=term).height]:
+        raise InputError(Message("forecast.backtest_bad_terms", terms=unusable, possible=finished[1:]))
+    return replay_for(method, transcript, History.of(transcript, rows), seed)
+
+
 def score_terms(
     replay: Replay, terms: Sequence[int], transcript: Transcript, settings: Settings, with_levels: bool
 ) -> Backtest | None:
     """None where no student of those terms can be scored."""
     methods = dict.fromkeys((replay.method, *METHODS))
-    parts = [_scored(replay, term, method, transcript, settings) for term in terms for method in methods]
+    parts = [scored_rows(replay, term, method, transcript, settings) for term in terms for method in methods]
     parts = [part.filter(course=replay.course) for part in parts] if replay.course else parts
     if not any(part.height for part in parts):
         return None
@@ -111,14 +119,17 @@ def score_terms(
     )
 
 
-def _scored(replay: Replay, term: int, method: str, transcript: Transcript, settings: Settings) -> pl.DataFrame:
+def scored_rows(replay: Replay, term: int, method: str, transcript: Transcript, settings: Settings) -> pl.DataFrame:
     history, inputs = replay.history, replay.inputs(term)
     earlier = history.student[: history.edges[term]][~np.isnan(history.failed[: history.edges[term]])]
     results = np.bincount(earlier, minlength=history.students)[history.student[history.rows_of(term)]]
     rows = forecast_rows(replay, term, transcript.scale, settings.risk, method)
-    return rows.select(
+    rows = rows.select(
         *("student", "course", "term", "predicted", "low", "high", "fail_probability", "risk", "failed"),
         actual="grade",
         method=pl.lit(method),
         record=inputs["plain_student"],
-    ).filter(pl.Series(results >= EARLIER_MARKS), pl.col("failed").is_not_null())
+    ).filter(pl.Series(results >= replay.earlier_marks), pl.col("failed").is_not_null())
+    if replay.offerings is None:
+        return rows
+    return rows.join(replay.offerings, on=["course", "term"], how="semi", maintain_order="left")

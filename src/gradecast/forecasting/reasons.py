@@ -22,6 +22,12 @@ from gradecast.nets.arrays import Floats
 from gradecast.records.scale import Scale
 
 MOST_REASONS = 3
+REASONS = {
+    **dict.fromkeys(("student", "course", "reason"), pl.String),
+    **dict.fromkeys(("effect", "mark", "usual"), pl.Float64),
+    **dict.fromkeys(("count", "total"), pl.Int64),
+    "other_course": pl.String,
+}
 # An effect under half a point in 100 is not worth a sentence.
 LEAST_EFFECT = 0.005
 OF_ABILITY = ("ability", "recent", "last_term", "when_passing")

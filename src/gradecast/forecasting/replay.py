@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from gradecast.forecasting.baselines import STUDENT_AND_COURSE, Average, fit_averages
 from gradecast.forecasting.calibration import Calibration, Predictions
@@ -31,6 +33,9 @@ class Replay:
     # The method that is asked for, and the one course to score it on, if not all.
     method = POOLED
     course: str | None = None
+    # Students with fewer earlier marks are forecast, but not scored; nor is any `course` and `term` outside these.
+    earlier_marks = 3
+    offerings: pl.DataFrame | None = None
 
     def __init__(self, history: History, seed: int = 0, inferred: bool = False) -> None:
         self.history, self.seed, self.inferred = history, seed, inferred
@@ -88,6 +93,14 @@ class Replay:
             marks, failed = (np.where(counted, v[rows], np.nan) for v in (self.history.mark, self.history.failed))
             calibration = Calibration.of(self.estimates(previous, method), marks, failed)
         return calibration.apply(self.estimates(term, method))
+
+    def unknown(self, term: int, method: str = POOLED) -> NDArray[np.bool_]:
+        """The rows of whose student the method knows nothing."""
+        return self.inputs(term)["unknown"] > 0
+
+    def scorable(self, before: int) -> list[int]:
+        """The terms before `before` on which the method can be scored."""
+        return self.testable(before)
 
     def previous(self, term: int) -> int | None:
         """The last regular term before this one that could itself be forecast."""

@@ -22,7 +22,7 @@ class Roster:
     """`rows` holds the enrolments of all earlier terms, and those of `term` with their results wiped."""
 
     term: str
-    source: Literal["given", "enrolled", "inferred"]
+    source: Literal["given", "enrolled", "inferred", "uploads"]
     rows: pl.DataFrame
     notes: tuple[Message, ...] = ()
 

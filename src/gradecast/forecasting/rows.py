@@ -17,7 +17,7 @@ def forecast_rows(replay: Replay, term: int, scale: Scale, bands: Risk, method: 
     marks = {"predicted": predictions.mark, "low": predictions.low, "high": predictions.high}
     chance = pl.col("fail_probability")
     risk = (
-        pl.when(pl.Series(inputs["unknown"] > 0))
+        pl.when(pl.Series(replay.unknown(term, method)))
         .then(pl.lit("unknown"))
         .when(chance >= bands.high)
         .then(pl.lit("high"))

@@ -11,31 +11,46 @@ from gradecast.messages import Message
 from gradecast.reports.backtest_charts import calibration_chart, stars_chart
 from gradecast.reports.listing import Listing
 from gradecast.reports.report import Report, Style, Table
+from gradecast.reports.week_report import own_headings, unmatched_table, weeks_chart, weeks_finding, weeks_table
 from gradecast.reports.words import Words
 
 SHARES = ("within_3", "coverage", "coverage_weakest", "fail_rate", "first_tenth_failed")
 SHOWN_SCORES = ("method", "rmse", "mae", "within_3", "auc", "coverage", "first_tenth_failed")
+SHOWN_WEEKLY = ("week", "auc", "first_tenth_failed", "fails_flagged", "flagged_failed", "mae", "coverage")
 # Errors within this share of each other are called the same.
 SAME = 0.01
 
 
 def backtest_report(backtest: Backtest, words: Words) -> Report:
-    scores = score_table(backtest)
+    scores, weekly, findings = score_table(backtest), list[Table](), list[Message]()
+    scores = replace(scores, headings=own_headings(scores.frame, words))
+    if backtest.weeks is not None and backtest.unmatched is not None and backtest.week:
+        weekly = [
+            weeks_table(backtest, backtest.weeks, words),
+            unmatched_table(backtest.unmatched, backtest.transcript, words),
+        ]
+        findings = [weeks_finding(backtest.weeks, backtest.week)]
 
     def page() -> dict[str, Any]:
         by_term = scores.frame.filter(pl.col("term") != ALL_TERMS)
         listing = Listing(
             replace(scores, frame=by_term, name="by_term"), ("term", "rows", *SHOWN_SCORES), filters=["method"]
         )
-        return {"trust": trust_view(backtest, words), "by_term": listing}
+        weeks = weekly and {
+            "chart": weeks_chart(weekly[0].frame, words),
+            "finding": findings[0],
+            "listing": Listing(weekly[0], SHOWN_WEEKLY),
+            "in_full": Message("in_term.week_in_full", week=backtest.week),
+        }
+        return {"trust": trust_view(backtest, words), "by_term": listing, "weeks": weeks}
 
     return Report(
         title=words("backtest.title"),
         words=words,
-        headline=[_lead(backtest), *trust_findings(backtest)],
+        headline=[_lead(backtest), *findings, *trust_findings(backtest)[len(findings) :]],
         notes=backtest.notes,
         summary=backtest_summary(backtest),
-        tables=[scores, *_details(backtest).values()],
+        tables=[scores, *weekly, *_details(backtest).values()],
         template="backtest.html",
         page=page,
     )
@@ -43,15 +58,19 @@ def backtest_report(backtest: Backtest, words: Words) -> Report:
 
 def backtest_summary(backtest: Backtest) -> dict[str, Any]:
     figures = {name: value and round(value, 6) for name, value in backtest.overall().items()}
-    return {"terms": list(backtest.terms), **figures, "talk_list": backtest.talk_list}
+    week = {"week": backtest.week} if backtest.week else {}
+    return {"terms": list(backtest.terms), **week, **figures, "talk_list": backtest.talk_list}
 
 
 def score_table(backtest: Backtest) -> Table:
     decimals = backtest.transcript.scale.decimals + 1
     styles: dict[str, Style] = {"term": "word", "method": "word", "rmse": decimals, "mae": decimals, "auc": 3}
+    scores = backtest.scores
+    if backtest.weeks is not None and backtest.week:
+        scores = scores.with_columns(week=pl.when(pl.col("method") == backtest.method).then(backtest.week).otherwise(0))
     return Table(
         "backtest",
-        backtest.scores,
+        scores,
         styles | dict.fromkeys(SHARES, "percent"),
         term_labels=backtest.transcript.term_labels,
     )
@@ -92,6 +111,8 @@ def trust_view(backtest: Backtest, words: Words) -> dict[str, Any]:
 
 def _lead(backtest: Backtest) -> Message:
     terms = [backtest.transcript.label(term) for term in backtest.terms]
+    if backtest.week:
+        return Message("in_term.backtest_lead", terms=terms, rows=backtest.rows.height, week=backtest.week)
     return Message("backtest.lead", terms=terms, rows=backtest.rows.height)
 
 

@@ -20,8 +20,11 @@ FORMS = {
         ("name", "college", "programme", "class", "cohort", "student_status", "counsellor", "aid", "entrance_score"),
     ),
     "calendar": (("term", "start"), ()),
+    "coursework": (("student", "course", "item", "score"), ("term", "out_of", "weight", "due", "submitted")),
+    "attendance": (("student", "date", "presence"), ("course", "term")),
+    "activity": (("student", "course", "time", "action"), ("resource", "seconds")),
 }
-NUMBERS = ("grade", "credits", "entrance_score")
+NUMBERS = ("grade", "credits", "entrance_score", "score", "out_of", "weight", "seconds")
 
 
 def blank_forms(words: Words) -> dict[str, Writer]:

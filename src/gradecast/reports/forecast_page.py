@@ -9,12 +9,14 @@ import polars as pl
 from gradecast.forecasting.forecast import Forecast
 from gradecast.forecasting.outlook import Outlook
 from gradecast.forecasting.pooled import POOLED
+from gradecast.forecasting.week_net import IN_TERM
 from gradecast.messages import Message
 from gradecast.reports.backtest_report import trust_view
 from gradecast.reports.listing import Listing
 from gradecast.reports.names import title_of
 from gradecast.reports.report import Table
 from gradecast.reports.standing_report import level_tone
+from gradecast.reports.week_report import week_basis, week_view
 from gradecast.reports.words import Words, figure, percent
 
 GROUPS = ("college", "programme", "cohort", "counsellor")
@@ -28,12 +30,20 @@ WORTH_MENTIONING = 0.05
 
 
 def forecast_page(
-    forecast: Forecast, forecasts: Table, students: Table, courses: Table, counts: Mapping[str, int], words: Words
+    forecast: Forecast,
+    forecasts: Table,
+    students: Table,
+    courses: Table,
+    counts: Mapping[str, int],
+    words: Words,
+    weekly: Mapping[str, Table] | None = None,
 ) -> dict[str, Any]:
     scale, bands = forecast.transcript.scale, forecast.bands
     inferred = forecast.roster_source == "inferred"
     cautions = [Message("forecast.roster_inferred")] if inferred else []
     cautions += [note for note in forecast.notes if note.code in CAUTIONS]
+    found = forecast.in_term
+    cautions += [week_basis(found, forecast.transcript)] if found else []
     course_columns = (
         "course",
         "course_name",
@@ -51,6 +61,7 @@ def forecast_page(
         "lead": Message("forecast.lead", **counts, pass_mark=scale.pass_mark, top=scale.high),
         "cards": _cards(forecast, counts, words),
         "cautions": cautions,
+        "week": found and weekly and week_view(found, weekly, words),
         "students": _students(forecast.outlook, students, words),
         "outlook_hint": forecast.outlook and Message("forecast.outlook_hint", whose=_whose(forecast.outlook)),
         "courses_hint": Message("forecast.courses_hint_inferred" if inferred else "forecast.courses_hint"),
@@ -61,7 +72,8 @@ def forecast_page(
         "forecasts_hint": Message("forecast.forecasts_hint", high=bands.high, medium=bands.medium),
         "trust": forecast.backtest and trust_view(forecast.backtest, words),
         "method": [
-            Message("forecast.method_pooled" if forecast.method == POOLED else "forecast.method_average"),
+            Message("forecast.method_pooled" if forecast.method in (POOLED, IN_TERM) else "forecast.method_average"),
+            *([Message("in_term.method")] if forecast.method == IN_TERM else []),
             Message("forecast.method_reasons"),
             *([_outlook_method(forecast.outlook, words)] if forecast.outlook else []),
         ],
@@ -74,7 +86,8 @@ def _no_courses(forecast: Forecast) -> Message:
 
 def _cards(forecast: Forecast, counts: Mapping[str, int], words: Words) -> list[tuple[str, ...]]:
     talk, at_risk = counts["students_to_talk_to"], counts["courses_at_risk"]
-    about_students = words("forecast.card_students_detail", count=forecast.students.height)
+    code = "in_term.card_students_detail" if forecast.method == IN_TERM else "forecast.card_students_detail"
+    about_students = words(code, count=forecast.students.height)
     if counts["students_without_evidence"]:
         about_students += " " + words("forecast.card_unknown", count=counts["students_without_evidence"])
     worst = [title_of(course, forecast.transcript) for course in forecast.courses.filter("at_risk")["course"][:3]]
@@ -126,13 +139,13 @@ def _students(outlook: Outlook | None, table: Table, words: Words) -> Listing:
             gravity=pl.sum_horizontal(chances.values()).cast(pl.String),
         )
         sort_by["outlook"] = "gravity"
-    columns = ("rank", "student", "name", "class", "at_stake", "watch", "reasons", "level", "outlook")
+    columns = ("rank", "student", "name", "class", "at_stake", "watch", "reasons", "help", "level", "outlook")
     return Listing(
         replace(table, frame=frame),
         columns,
         {"level": level_tone(outlook.levels)} if outlook else {},
         sort_by=sort_by,
-        filters=(*GROUPS, "level"),
+        filters=(*GROUPS, "help", "level"),
         links={"student": "forecasts"},
         page_rows=10,
     )
@@ -151,7 +164,20 @@ def _forecasts(forecast: Forecast, table: Table, words: Words) -> Listing:
         range=pl.format("{}–{}", figure(pl.col("low"), scale.decimals), figure(pl.col("high"), scale.decimals)),
     )
     low = pl.when(below & (pl.col("risk") != "unknown")).then(pl.lit("high")).otherwise(RISK_TONE)
-    columns = ("student", "name", "course", "course_name", "predicted", "range", "fail_probability", "risk", "reasons")
+    columns: tuple[str, ...] = (
+        "student",
+        "name",
+        "course",
+        "course_name",
+        "predicted",
+        "range",
+        "fail_probability",
+        "risk",
+        "reasons",
+    )
+    if forecast.in_term:
+        at = columns.index("risk")
+        columns = (*columns[:at], "probability_before", *columns[at:])
     tones = {"predicted": low, "fail_probability": RISK_TONE, "risk": RISK_TONE}
     return Listing(replace(table, frame=frame), columns, tones, {"range": "low"}, ("risk", *GROUPS))
 

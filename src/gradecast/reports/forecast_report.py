@@ -5,12 +5,23 @@ from functools import partial
 import polars as pl
 
 from gradecast.forecasting.forecast import Forecast
+from gradecast.forecasting.week_findings import PREFIX
 from gradecast.messages import Message
 from gradecast.reports.backtest_report import backtest_summary, score_table, trust_findings
 from gradecast.reports.forecast_page import forecast_page
 from gradecast.reports.names import course_title, with_course, with_student
 from gradecast.reports.reason_texts import reason_texts
 from gradecast.reports.report import Report, Style, Table
+from gradecast.reports.week_report import (
+    STYLES,
+    own_headings,
+    week_basis,
+    week_summary,
+    week_tables,
+    week_view,
+    with_course_named,
+    with_week_columns,
+)
 from gradecast.reports.words import Words, percent
 
 KEY = ["student", "course"]
@@ -46,18 +57,43 @@ def forecast_report(forecast: Forecast, words: Words) -> Report:
         "backtest": backtest and backtest_summary(backtest),
     }
     scope = [part for part in (forecast.scope.college, forecast.scope.cohort, forecast.scope.course) if part]
+    title, found = words("forecast.title", term=label), forecast.in_term
+    weekly = week_tables(found, transcript, words) if found else {}
+    if found:
+        title, summary = words("in_term.title", term=label, week=found.week), summary | {"in_term": week_summary(found)}
     return Report(
-        title=" · ".join([words("forecast.title", term=label), *scope]),
+        title=" · ".join([title, *scope]),
         words=words,
         headline=[
             Message("forecast.headline", term=label, **counts),
+            *([week_basis(found, transcript)] if found else []),
             *(trust_findings(backtest)[:2] if backtest else [Message("forecast.untested")]),
         ],
         notes=[Message(f"forecast.roster_{forecast.roster_source}"), *forecast.notes],
         summary=summary,
-        tables=[forecasts, students, courses, *([score_table(backtest)] if backtest else [])],
+        tables=[forecasts, students, courses, *weekly.values(), *([score_table(backtest)] if backtest else [])],
         template="forecast.html",
-        page=partial(forecast_page, forecast, forecasts, students, courses, counts, words),
+        page=partial(forecast_page, forecast, forecasts, students, courses, counts, words, weekly),
+    )
+
+
+def signals_report(forecast: Forecast, words: Words) -> Report:
+    """For a term with nothing before it. Its first table keeps a forecast's columns, with no figures in them."""
+    transcript, found = forecast.transcript, forecast.in_term
+    assert found is not None
+    label, tables = transcript.label(forecast.term), week_tables(found, transcript, words)
+    summary, students = week_summary(found), forecast.rows["student"].n_unique()
+    return Report(
+        title=words("in_term.signals_only_title", term=label, week=found.week),
+        words=words,
+        headline=[
+            Message("in_term.signals_only", count=summary["students_with_signals"], students=students),
+        ],
+        notes=forecast.notes,
+        summary={"term": forecast.term, "method": forecast.method, "students": students, "in_term": summary},
+        tables=[_forecasts(forecast, reason_texts(forecast.reasons, transcript, words), words), *tables.values()],
+        template="signals.html",
+        page=lambda: {"week": week_view(found, tables, words)},
     )
 
 
@@ -67,9 +103,18 @@ def _forecasts(forecast: Forecast, reasons: pl.DataFrame, words: Words) -> Table
     no_evidence = pl.when(pl.col("risk") == "unknown").then(pl.lit(words("reason.no_evidence")))
     rows = rows.with_columns(reasons=no_evidence.otherwise("reasons")).select(*CONTRACT, "credits")
     marks: dict[str, Style] = dict.fromkeys(("predicted", "low", "high"), forecast.transcript.scale.decimals)
+    if forecast.in_term:
+        rows = with_week_columns(rows, forecast.in_term, forecast.transcript, words)
+        # Where the forecast could not take the term so far in, its signals are given as what they are.
+        labelled = words.sentence("in_term.signal_label", {"text": pl.col("signals")})
+        apart = pl.when(pl.col("probability_before").is_null()).then(labelled)
+        rest = pl.when(apart.is_null() | (pl.col("risk") != "unknown")).then("reasons")
+        reasons_ = pl.concat_str(apart, rest, separator=words.semicolon, ignore_nulls=True)
+        rows = rows.with_columns(reasons=reasons_.replace("", None))
     frame = with_student(with_course(rows, forecast.transcript), forecast.transcript)
+    styles: dict[str, Style] = {"fail_probability": "percent", "probability_before": "percent", "risk": "word"}
     labels = {forecast.term: forecast.transcript.label(forecast.term)}
-    return Table("forecasts", frame, marks | {"fail_probability": "percent", "risk": "word"}, term_labels=labels)
+    return Table("forecasts", frame, marks | styles, own_headings(frame, words), labels)
 
 
 def _students(forecast: Forecast, reasons: pl.DataFrame, words: Words) -> Table:
@@ -84,11 +129,18 @@ def _students(forecast: Forecast, reasons: pl.DataFrame, words: Words) -> Table:
     why = reasons.join(worst, on=KEY, how="semi", maintain_order="left").filter(pl.col("effect") < 0)
     why = why.filter(~pl.col("reason").str.contains("^(course|retake)")).sort("effect", maintain_order=True)
     why = why.unique(["student", "reason"], keep="first", maintain_order=True)
+    of_the_term = pl.col("reason").str.starts_with(PREFIX)
+    why = why.with_columns(text=pl.when(of_the_term).then(with_course_named(transcript, words)).otherwise("text"))
     for part, name in ((watch, "watch"), (why.rename({"text": "reasons"}), "reasons")):
         joined = part.group_by("student").agg(pl.col(name).head(MOST_SHOWN).str.join(words.semicolon))
         students = students.join(joined, on="student", how="left", maintain_order="left")
     styles: dict[str, Style] = {"expected_failed_credits": 1, "expected_fails": 1, "level": "word"}
     headings = {"level": words("column.level_now")}
+    if found := forecast.in_term:
+        so_far = found.students.select("student", "help", "attended_share", "missed_work", "midterm_mean")
+        students = students.join(so_far, on="student", how="left", maintain_order="left")
+        styles |= {name: STYLES[name] for name in ("help", "attended_share", "midterm_mean")}
+        headings |= own_headings(so_far, words)
     if outlook := forecast.outlook:
         names = {f"chance_{number}": f"chance_{level}" for number, level in enumerate(outlook.levels, 1)}
         students = students.join(outlook.chances.rename(names), on="student", how="left", maintain_order="left")

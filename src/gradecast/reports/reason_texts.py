@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from gradecast.forecasting.week_findings import PREFIX
 from gradecast.records.transcript import Transcript
 from gradecast.reports.names import course_title
 from gradecast.reports.words import Words, figure
@@ -23,5 +24,9 @@ def reason_texts(reasons: pl.DataFrame, transcript: Transcript, words: Words) ->
     parts = [reasons.clear().with_row_index().with_columns(text=pl.lit(""))]
     for (code,), some in reasons.with_row_index().partition_by("reason", as_dict=True).items():
         mark = figure(pl.col("mark"), 2 if code in EXACT_MARKS else decimals)
-        parts.append(some.with_columns(text=words.sentence(f"reason.{code}", texts | {"mark": mark})))
+        figures = {"mark": mark}
+        if str(code).startswith(PREFIX):
+            # These are percentages on any scale.
+            figures = {"mark": figure(pl.col("mark").floor(), 0), "usual": figure(pl.col("usual"), 0)}
+        parts.append(some.with_columns(text=words.sentence(f"reason.{code}", texts | figures)))
     return pl.concat(parts).sort("index").drop("index")
