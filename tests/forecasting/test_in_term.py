@@ -135,8 +135,8 @@ def test_with_no_earlier_term_there_are_signals_and_no_probability():
     assert result.table["fail_probability"].count() == 0
     assert result.table.filter(student="6", course="C1").is_empty()
     assert result.tables["term_students"].select("student", "signals", "help").rows() == [
-        ("3", "C1: Attendance is falling: absent from 2 of the last 2 lessons", "talk"),
-        ("4", "C1: 2 of 3 assignments not handed in", "catch_up"),
+        ("3", "C1: attendance is falling: absent from 2 of the last 2 lessons", "talk"),
+        ("4", "C1: 2 of 2 assignments not handed in", "catch_up"),
         ("5", "C1: 40% in the mid-term, against the class's 72%", "methods"),
     ]
     assert result.tables["term_classes"].select("course", "latest_week", "freshness").rows() == [
@@ -155,7 +155,7 @@ def test_snapshots_count_from_their_date_and_a_drop_can_be_undone():
     ]
     early, late = (gradecast.forecast(text_file(ROSTER), coursework=files, week=week) for week in (5, 6))
     assert early.tables["term_signals"].select("student", "signal").rows() == [("3", "work_missed")]
-    assert late.tables["term_signals"].select("student", "signals").rows() == [("1", "Absent from 6 of 12 lessons")]
+    assert late.tables["term_signals"].select("student", "signals").rows() == [("1", "absent from 6 of 12 lessons")]
     assert [result.table.filter(student="4", course="C1").height for result in (early, late)] == [0, 1]
 
 
@@ -167,6 +167,7 @@ def test_snapshots_count_from_their_date_and_a_drop_can_be_undone():
         ("student,Essay\n1,80", {"week": 3}, "which course"),
         ("student,course,date,attendance\n1,C1,2026-09-08,absent", {"week": 3}, "--calendar"),
         ("student,course,term,Essay\n1,C1,2020-1,80", {"week": 3}, "nothing from 2026-1"),
+        ("student,course,Essay\n1,C9,80", {"week": 3}, "Nobody is enrolled in C9"),
         ("student,course,Essay\n555,C1,80", {"week": 3}, "555"),
     ],
 )
@@ -174,8 +175,29 @@ def test_refusals(text, options, said):
     assert said in refusal(ROSTER, gradecast.forecast, coursework=text_file(text, "work.csv"), **options)
 
 
+def test_work_due_after_a_snapshot_is_not_missed():
+    sheet = text_file("student,Week 1 essay,Week 5 essay\n1,80,80\n2,80,80\n3,,", "C1 week 3.csv")
+    signals = gradecast.forecast(text_file(ROSTER), coursework=sheet, week=6).tables["term_signals"]
+    assert signals.select("student", "signals").rows() == [("3", "1 of 1 assignments not handed in")]
+
+
+def test_silence_in_a_log_is_a_signal_unless_the_name_is_shared():
+    names = ["Ada", "Ben", "Cy", "Di", "Ed", "Flo", "Gus", "Gus", "Hal", "Ivy"]
+    roster = pl.DataFrame({"student": range(10), "name": names, "course": "C1", "term": "2026-1", "grade": None})
+    visits = [*((name, 27) for name in names[:5]), ("Flo", 9), ("Gus", 20), ("Ivy", 27)]
+    log = pl.DataFrame(visits, ["User full name", "time"], orient="row").with_columns(action=pl.lit("view"))
+    result = gradecast.forecast(roster, activity=log, course="C1", week=4)
+    assert result.tables["term_signals"].select("name", "signal").rows() == [("Flo", "idle"), ("Hal", "never_online")]
+    assert result.tables["term_unmatched"].select("name", "mismatch").rows() == [("Gus", "shared_name")]
+
+
+def test_a_teachers_sheet_is_enough_for_signals():
+    result = gradecast.forecast(coursework=text_file(SHEET, "Optics.csv"), term="2026-1", week=6)
+    assert result.tables["term_signals"].select("student", "course").rows() == [(n, "Optics") for n in "345"]
+
+
 def test_the_command():
     arguments = [text_file(ROSTER), "--coursework", text_file(SHEET, "work.csv"), "--course", "C1", "--week", 6]
     result = CliRunner().invoke(app, ["forecast", *map(str, arguments), "-o", "out.csv", "-o", "out.html"])
     assert result.exit_code == 0, result.stderr
-    assert pl.read_csv("out.csv").filter(student=4)["reasons"][0].startswith("Signal, not counted in any probability")
+    assert pl.read_csv("out.csv").filter(student=4)["reasons"][0].startswith("signal, not counted in any probability")

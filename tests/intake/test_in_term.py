@@ -212,6 +212,23 @@ def test_a_teachers_own_sheet():
     assert [note.params["headers"] for note in records.notes] == [["总评", "两项"], ["评语"]]
 
 
+def test_items_that_only_sound_like_something_else():
+    sheet = text_file(
+        "student,Assignment,Final,条件概率,平均值定理,Attendance,总成绩,状态\n1,1,2,3,4,90%,5,\n2,,,,,,,退课"
+    )
+    records = read(sheet)
+    assert set(records.coursework["item"]) == {"Assignment", "Final", "条件概率", "平均值定理"}
+    assert rows(records.totals, "measure", "value") == [("attendance_rate", 90)]
+    assert records.people["dropped"].to_list() == [False, True]
+
+
+def test_last_terms_class_exported_today_belongs_to_last_term():
+    sheet = text_file("学号,作业1,作业1提交时间,讨论数\n1,80,2026-03-01,5\n2,,,0", "高等数学 2026-10-18.csv")
+    records = read(sheet, term="2026-1")
+    assert {term for frame in records.frames.values() for term in frame["term"]} == {"2025-2"}
+    assert records.totals["as_of_day"].to_list() == [238, 238]
+
+
 def test_campus_records():
     files = {
         "考勤.csv": "学号,课程名称,日期,节次,考勤状态\n2601,高等数学,2026/9/8,1,旷课\n2601,高等数学,2026/9/8,3,病假",

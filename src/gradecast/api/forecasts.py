@@ -28,7 +28,7 @@ from gradecast.reports.related_report import related_report
 
 
 def forecast(
-    grades: Grades,
+    grades: Grades | None = None,
     *,
     roster: Sources | None = None,
     register: Sources | None = None,
@@ -49,13 +49,20 @@ def forecast(
 
     `course`, `cohort` and `college` narrow the lists; everyone's marks still teach the model. With
     `coursework` or `activity`, the forecast is as at the end of `week`; `calendar` turns their dates into weeks, and
-    `year` is for dates that have none.
+    `year` is for dates that have none. With no earlier results, or no `grades` at all, there are only signals.
     """
     context, term, seed = Context.of(options), term and read_term(term), check_seed(seed)
+    files, unread = TermFiles.of(coursework, activity, calendar, week, year, method), grades is None
+    if grades is None:
+        if files is None:
+            raise InputError(Message("in_term.needs_grades"))
+        files, grades = files.as_roster(context, term, course)
     loaded, given = Loaded.of(grades, context).with_register(register), None
+    if unread:
+        loaded = replace(loaded, notes=loaded.notes[1:])  # The account of rows is of no file of the user's.
     if roster is not None:
         loaded, given = loaded.with_roster(roster)
-    if files := TermFiles.of(coursework, activity, calendar, week, year, method):
+    if files:
         return _in_week(loaded, files, given, term, Scope(course, cohort, college), seed)
     transcript = loaded.transcript
     scope = Scope(course and transcript.find_course(course), cohort, college)

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from gradecast.api.options import Context
 from gradecast.api.sources import Loaded
 from gradecast.behaviour.classes import dropped_by
+from gradecast.behaviour.progress import EFFORT
 from gradecast.forecasting.history import enrolments
 from gradecast.forecasting.pooled import POOLED
 from gradecast.forecasting.roster import Roster, choose_term, find_roster
@@ -61,6 +63,21 @@ class TermFiles:
             raise InputError(Message("in_term.bad_year"))
         return cls(uploads, read, calendar, week, year)
 
+    def as_roster(self, context: Context, term: str | None, course: str | None) -> tuple["TermFiles", pl.DataFrame]:
+        """For a job with no marks: the files, read, and their people as a transcript without results."""
+        settings, records = context.settings, self.read
+        if records is None:
+            calendar = None if self.calendar is None else read_calendar(self.calendar, settings)
+            paths = [path for upload in uploads_of(self.uploads) for path in source_files(upload.sources)]
+            fallback = Binding(course or (paths[0].stem if len(paths) == 1 else None), term, year=self.year)
+            records = read_in_term(self.uploads, settings, fallback, calendar)
+        people = records.people.drop_nulls(["course", "term"])
+        if people.is_empty():
+            code = "in_term.no_course" if records.people["term"].count() else "in_term.no_term"
+            raise InputError(Message(code, files=records.people["file"].unique().sort().head(3).to_list()))
+        roster = people.group_by(SITTING).agg(pl.col("name", "section").min())
+        return replace(self, read=records), roster.with_columns(status=pl.lit("enrolled"), grade=None)
+
     def for_forecast(
         self, loaded: Loaded, given: pl.DataFrame | None, term: str | None, course: str | None, week: int
     ) -> tuple[Loaded, Roster, Evidence]:
@@ -98,6 +115,10 @@ class TermFiles:
         loaded, evidence = _evidence(loaded, records, roster.rows, week, open_term)
         if evidence.records.people.filter(term=roster.term).is_empty():
             strangers = evidence.unmatched.filter(term=roster.term)
+            courses = strangers.drop_nulls("course").join(roster.rows.filter(term=roster.term), on="course", how="anti")
+            if courses.height == strangers.height:
+                names, label = courses["course"].unique().sort().to_list(), loaded.transcript.label(roster.term)
+                raise InputError(Message("in_term.unknown_course", courses=names[:5], term=label))
             theirs = strangers.select(pl.coalesce("student", "name")).to_series().head(3).to_list()
             ours = roster.rows.filter(term=roster.term)["student"].unique().sort().head(3).to_list()
             raise InputError(Message("intake.no_shared_students", file=strangers["file"][0], theirs=theirs, ours=ours))
@@ -130,7 +151,9 @@ def _require_bindings(records: InTerm, has_calendar: bool, transcript: Transcrip
         return people["file"].unique().sort().head(3).to_list() or ["-"]
 
     problems = []
-    if (unbound := records.coursework.filter(pl.col("course").is_null())).height:
+    # Only attendance can be of no one course.
+    of_a_course = (records.coursework, records.events, records.totals.filter(pl.col("measure").is_in(EFFORT)))
+    if (unbound := pl.concat(rows.select(SITTING).filter(pl.col("course").is_null()) for rows in of_a_course)).height:
         problems.append(Message("in_term.no_course", files=files(unbound)))
     for rows in (records.coursework, records.attendance, records.events, records.totals):
         dated = (

@@ -12,6 +12,7 @@ FEWEST_SLIPS, MISSED_SHARE, ABSENT_SHARE, FALL = 2, 0.3, 0.2, 0.3
 FAR_FROM_CLASS, OFF_THE_CLASS = 0.15, 0.03
 IDLE_DAYS, LITTLE_EFFORT = 2 * WEEK, 0.33
 GOOD_ATTENDANCE = 0.9
+WITHDRAWING = ("attendance_falling", "never_online", "idle")
 STALE_DAYS = 2 * WEEK
 
 
@@ -39,12 +40,14 @@ def _facts(scale: Scale) -> list[Fact]:
     pass_share = (scale.pass_mark - scale.low) / scale.span
     missed, absences, lately, late = c("work_missed"), c("absences"), c("absences_lately"), c("work_late")
     falling = (lately >= FEWEST_SLIPS) & (c("absence_rate_lately") - c("absence_rate_before") >= FALL)
-    often = (absences >= FEWEST_SLIPS) & (c("absence_rate") >= ABSENT_SHARE)
+    # Two absences stand out only among the first few lessons.
+    often = (absences >= FEWEST_SLIPS) & (absences - 1 >= ABSENT_SHARE * c("lessons"))
     steady = ~falling.fill_null(False)
     idle = (c("idle_days") >= IDLE_DAYS) & (c("class_idle_days") < WEEK)
     work, midterm = (c("work_score"), c("work_class_score")), (c("midterm_score"), c("midterm_class_score"))
     work_gap, midterm_gap = work[0] - work[1], c("midterm_gap")
     many_missed = ((missed >= FEWEST_SLIPS) & (missed >= MISSED_SHARE * c("work_set"))) | (missed == c("work_set"))
+    far_below = (work_gap <= -FAR_FROM_CLASS) & (c("work_marked") >= FEWEST_SLIPS)
     return [
         Fact("attendance_falling", "attendance", falling, True, lately, c("lessons_lately")),
         Fact("absent", "attendance", (absences > 0) & (c("lessons") > 0) & steady, often, absences, c("lessons")),
@@ -57,8 +60,9 @@ def _facts(scale: Scale) -> list[Fact]:
             mark=1 - c("absence_rate"),
         ),
         Fact("work_missed", "handing_in", missed > 0, many_missed, missed, c("work_set")),
+        Fact("midterm_missed", "handing_in", c("midterm_missed"), True),
         Fact("midterm_low", "scores", midterm_gap < -OFF_THE_CLASS, midterm[0] < pass_share, None, None, *midterm),
-        Fact("work_low", "scores", work_gap < -OFF_THE_CLASS, work_gap <= -FAR_FROM_CLASS, None, None, *work),
+        Fact("work_low", "scores", work_gap < -OFF_THE_CLASS, far_below, None, None, *work),
         Fact("never_online", "online", idle & (c("active_days") == 0), True),
         Fact("idle", "online", idle & (c("active_days") > 0), True, c("idle_days")),
         Fact(
@@ -106,31 +110,43 @@ def fitting_help(facts: pl.DataFrame, progress: pl.DataFrame) -> pl.DataFrame:
         missed_work=pl.when(pl.col("work_missed").count() > 0).then(pl.col("work_missed").sum()),
         midterm_mean=(100 * pl.col("midterm_score").mean()).round(1),
     )
-    subjects = pl.col("subjects").list
+    subjects, attends = pl.col("subjects").list, pl.col("attended_share") >= GOOD_ATTENDANCE
     help_ = (
-        pl.when(subjects.contains("attendance") | subjects.contains("online"))
+        pl.when(pl.col("withdrawing") | (subjects.contains("attendance") & ~attends.fill_null(False)))
         .then(pl.lit("talk"))
-        .when(subjects.contains("handing_in") | ~subjects.contains("scores"))
+        .when(subjects.contains("handing_in") | (subjects.contains("timing") & ~subjects.contains("scores")))
         .then(pl.lit("catch_up"))
-        .when(pl.col("attended_share") >= GOOD_ATTENDANCE)
+        .when(~subjects.contains("scores"))
+        .then(pl.lit("talk"))
+        .when(attends)
         .then(pl.lit("methods"))
         .otherwise(pl.lit("tutoring"))
     )
     students = facts.group_by("student").agg(
-        subjects="subject", signal_count=pl.len(), signal_courses=pl.col("course").n_unique()
+        subjects="subject",
+        withdrawing=pl.col("signal").is_in(WITHDRAWING).any(),
+        signal_count=pl.len(),
+        signal_courses=pl.col("course").n_unique(),
     )
-    students = students.join(overall, on="student").with_columns(help=help_).drop("subjects")
+    students = students.join(overall, on="student").with_columns(help=help_).drop("subjects", "withdrawing")
     return students.sort("signal_count", "signal_courses", "student", descending=[True, True, False])
 
 
 def freshness(progress: pl.DataFrame, week: int) -> pl.DataFrame:
     """Each class, stalest first, with the week of its latest record and whether that is `fresh`, `stale` or `none`."""
+
+    def week_of(*days: str) -> pl.Expr:
+        return (pl.max_horizontal(days).max() + WEEK - 1) // WEEK
+
     last = pl.col("last_day").max()
     state = pl.when(last.is_null()).then(pl.lit("none")).when(last <= week * WEEK - STALE_DAYS).then(pl.lit("stale"))
     classes = progress.group_by("course", "section").agg(
         students=pl.len(),
         students_with_records=pl.col("last_day").count(),
-        latest_week=(last + WEEK - 1) // WEEK,
+        work_week=week_of("work_day"),
+        attendance_week=week_of("attendance_day"),
+        online_week=week_of("events_day", "totals_day"),
+        latest_week=week_of("last_day"),
         freshness=state.otherwise(pl.lit("fresh")).cast(pl.Enum(["stale", "none", "fresh"])),
     )
     return classes.sort("freshness", "latest_week", "course", "section")

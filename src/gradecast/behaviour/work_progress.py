@@ -14,7 +14,7 @@ HANDED, EXCUSED = pl.col("handed"), pl.col("status").eq_missing("excused")
 
 def work_progress(coursework: pl.DataFrame, classes: Classes) -> pl.DataFrame:
     """A `row` for each student with any work to show. Scores are shares of full marks."""
-    work = _with_item_figures(known_work(coursework, classes), classes.last_day)
+    work = _with_item_figures(known_work(coursework, classes))
     weight, gap, rank, score = pl.col("weight"), pl.col("gap"), pl.col("rank"), pl.col("share")
     due, missed, expected = pl.col("is_due"), pl.col("is_due") & ~HANDED, pl.col("expected")
     # Missing what everybody handed in says more than missing what few did.
@@ -25,8 +25,10 @@ def work_progress(coursework: pl.DataFrame, classes: Classes) -> pl.DataFrame:
         return ((value * weight).sum() / weight.filter(value.is_not_null()).sum()).fill_nan(None)
 
     progress = work.group_by("row", maintain_order=True).agg(
-        work_set=expected.sum(),
-        work_missed=(expected & ~HANDED).sum(),
+        work_set=(expected & ~midterm).sum(),
+        work_missed=(expected & ~midterm & ~HANDED).sum(),
+        work_marked=score.filter(~midterm).count(),
+        midterm_missed=(expected & midterm & ~HANDED).any(),
         work_handed=HANDED.sum(),
         work_late=(HANDED & pl.col("late")).sum(),
         work_score=pl.when(~midterm).then(score).mean(),
@@ -75,7 +77,8 @@ def known_work(coursework: pl.DataFrame, classes: Classes) -> pl.DataFrame:
         settled = ((HANDED | EXCUSED) & pl.col("taken").is_not_null()).any().over("row", "item")
         work = work.sort(HANDED & ~settled, "taken", -pl.col("as_of_day"), maintain_order=True)
         work = work.unique(["row", "item"], keep="last")
-    overdue = pl.col("due_day") <= last
+    # A snapshot cannot show that work due after it was missed.
+    overdue = pl.col("due_day") <= pl.col("taken").fill_null(last)
     work = work.filter(HANDED.any().over(ITEM))
     work = work.filter(HANDED | EXCUSED | overdue.fill_null(pl.col("whole_class")))
 
@@ -91,11 +94,12 @@ def known_work(coursework: pl.DataFrame, classes: Classes) -> pl.DataFrame:
         score=pl.when(HANDED).then("score"),
         late=HANDED & pl.col("late"),
         submitted_day=pl.when(HANDED).then("submitted_day"),
+        overdue=overdue,
         seen=pl.max_horizontal("known", "taken"),
     ).sort("row", "item")
 
 
-def _with_item_figures(work: pl.DataFrame, last_day: int) -> pl.DataFrame:
+def _with_item_figures(work: pl.DataFrame) -> pl.DataFrame:
     """Each piece of work beside the class's, in the order in which it was set."""
     # Where full marks are not stated, the best score stands in for them, or 100 if it looks like a percentage.
     best = pl.col("score").max().over(ITEM)
@@ -108,7 +112,7 @@ def _with_item_figures(work: pl.DataFrame, last_day: int) -> pl.DataFrame:
         order=pl.coalesce("due_day", pl.col("known").median().over(ITEM)),
     )
     most = pl.col("turnout") >= COVERED_SHARE
-    work = work.with_columns(is_due=(pl.col("due_day") <= last_day).fill_null(most))
+    work = work.with_columns(is_due=pl.col("overdue").fill_null(most))
     share, marked = pl.col("share"), pl.col("share").count().over(ITEM) > 0
     work = work.with_columns(
         with_misses=pl.when(pl.col("is_due") & marked).then(pl.when(HANDED).then(share).otherwise(0))

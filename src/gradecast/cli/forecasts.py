@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
+
 import gradecast
 from gradecast.cli.jobs import job
-from gradecast.cli.options import Cohort, College, Grades, MissingTerm, Register, Regulation, Seed, option
+from gradecast.cli.options import Cohort, College, Grades, MissingTerm, Register, Regulation, Seed, help_text, option
 
 if TYPE_CHECKING:
     from gradecast import Result
@@ -20,7 +22,7 @@ Year = Annotated[int | None, option("term_year", metavar="YEAR", panel="panel_in
 
 @job()
 def forecast(
-    grades: Grades,
+    grades: Annotated[list[Path] | None, typer.Argument(help=help_text("grades"), metavar="GRADES...")] = None,
     roster: Annotated[list[Path] | None, option("roster", metavar="FILE")] = None,
     register: Register = None,
     term: Annotated[str | None, option("forecast_term", metavar="TERM")] = None,
@@ -40,7 +42,14 @@ def forecast(
     scope: dict[str, Any] = {"term": term, "course": course, "cohort": cohort, "college": college}
     shared |= {"coursework": coursework, "activity": activity, "calendar": calendar, "week": week, "year": year}
     return gradecast.forecast(
-        grades, roster=roster, register=register, regulation=regulation, method=method, seed=seed, **scope, **shared
+        grades or None,
+        roster=roster,
+        register=register,
+        regulation=regulation,
+        method=method,
+        seed=seed,
+        **scope,
+        **shared,
     )
 
 

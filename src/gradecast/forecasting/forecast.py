@@ -77,7 +77,7 @@ def make_forecast(
     replay = replay_for(method, transcript, history, seed, roster.source == "inferred", scope.course)
     term = len(replay.history.terms) - 1
     weekly = evidence and WeekReplay(replay, transcript, evidence)
-    if weekly and term in weekly.recorded and weekly.net(term):
+    if weekly and term in weekly.recorded and weekly.updated(term).any():
         replay, method = weekly, IN_TERM
     tested = replay.scorable(term)[-BACKTEST_TERMS:]
     replay.prepare([*tested, term], progress)

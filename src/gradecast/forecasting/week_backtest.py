@@ -37,7 +37,7 @@ def run_week_backtest(
         week: WeekReplay(before, transcript, replace(evidence, week=week)) for week in sorted({*weeks, evidence.week})
     }
     main, latest, known = replays[evidence.week], replays[max(replays)], before.history.terms
-    possible = [term for term in latest.scorable(len(known)) if latest.net(term)]
+    possible = latest.scorable(len(known))
     numbers = sorted(map(known.index, set(terms))) or possible[-DEFAULT_TERMS:]
     if not possible:
         raise InputError(Message("in_term.backtest_needs_terms", week=max(replays)))

@@ -55,7 +55,7 @@ def week_findings(
     return WeekFindings(
         evidence.week,
         progress.drop("row", "class", "size", "namesake"),
-        signals.drop("row", "good", "warns").sort(KEY, maintain_order=True),
+        signals.drop("row", "good", "warns").sort("student", maintain_order=True),
         fitting_help(telling, progress),
         freshness(progress, evidence.week),
         evidence.unmatched,

@@ -67,7 +67,7 @@ class WeekReplay(Replay):
         decided = (
             t for t in self.recorded if t < before and not np.isnan(self.history.failed[self.history.rows_of(t)]).all()
         )
-        return [term for term in decided if not self.history.short[term]][1:]
+        return [term for term in decided if not self.history.short[term] and self.net(term)]
 
     def prepare(self, terms: Iterable[int], progress: Progress, method: str = POOLED) -> None:
         terms = list(terms)

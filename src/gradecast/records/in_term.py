@@ -96,6 +96,8 @@ class InTerm:
 def place_in_terms(rows: pl.DataFrame, calendar: pl.DataFrame | None, term: str | None = None) -> pl.DataFrame:
     """Fill in terms and days from dates. `term` is for the rows that are left without one."""
     moments = [moment for moment in DAYS if moment in rows.columns]
+    if not moments:
+        calendar = None
     if calendar is not None and rows["term"].null_count():
         starts = calendar.sort("start")
         dates = rows.select(pl.coalesce(moments).dt.date() + EARLY).to_series()

@@ -42,7 +42,7 @@ def forecast_report(forecast: Forecast, words: Words) -> Report:
         "students": rows["student"].n_unique(),
         "courses": forecast.courses.height,
         "students_to_talk_to": int(forecast.students["talk"].sum()),
-        "students_without_evidence": rows.filter(risk="unknown")["student"].n_unique(),
+        "students_without_evidence": rows["student"].n_unique() - forecast.students.height,
         "courses_at_risk": int(forecast.courses["at_risk"].sum()),
     }
     label, scale, backtest = transcript.label(forecast.term), transcript.scale, forecast.backtest

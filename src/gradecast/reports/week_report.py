@@ -20,7 +20,7 @@ from gradecast.reports.report import Style, Table
 from gradecast.reports.words import Words
 
 KEY = ["student", "course"]
-MOST_SHOWN = 4
+MOST_SHOWN = 3
 SHARES = ("attended_share", "fails_flagged", "flagged_failed", "first_tenth_failed", "probability_before")
 STYLES: dict[str, Style] = {
     **dict.fromkeys(("help", "freshness", "mismatch"), "word"),
@@ -68,7 +68,15 @@ def with_week_columns(rows: pl.DataFrame, found: WeekFindings, transcript: Trans
 def week_tables(found: WeekFindings, transcript: Transcript, words: Words) -> dict[str, Table]:
     signals = signal_texts(found.signals, transcript, words)
     shown = signals.with_columns(text=with_course_named(transcript, words))
-    shown = shown.group_by("student").agg(signals=pl.col("text").head(MOST_SHOWN).str.join(words.semicolon))
+    shown = shown.group_by("student").agg(
+        signals=pl.col("text").head(MOST_SHOWN).str.join(words.semicolon), more=pl.len().cast(pl.Int64) - MOST_SHOWN
+    )
+    more = pl.when(pl.col("more") > 0).then(
+        words.sentence("in_term.more_signals", {"count": pl.col("more").cast(pl.String)})
+    )
+    shown = shown.select(
+        "student", signals=pl.concat_str("signals", more, separator=words.semicolon, ignore_nulls=True)
+    )
     students = found.students.join(shown, on="student", maintain_order="left")
     rows = with_course(signals.select(*KEY, "signal", signals="text"), transcript)
     tables = [
@@ -125,6 +133,7 @@ def week_view(found: WeekFindings, tables: Mapping[str, Table], words: Words) ->
         headings={**students.headings, "reasons": students.headings["signals"]},
     )
     columns = ("student", "name", "class", "reasons", "attended_share", "missed_work", "midterm_mean", "help")
+    weeks = ("work_week", "attendance_week", "online_week")
     counts, state = week_summary(found), pl.col("freshness").cast(pl.String)
     return {
         "title": Message("in_term.signals_title", week=found.week),
@@ -133,7 +142,7 @@ def week_view(found: WeekFindings, tables: Mapping[str, Table], words: Words) ->
         "classes_hint": Message("in_term.classes_hint", weeks=STALE_DAYS // WEEK, **counts),
         "classes": Listing(
             classes,
-            ("course", "course_name", "section", "students", "students_with_records", "latest_week", "freshness"),
+            ("course", "course_name", "section", "students", "students_with_records", *weeks, "freshness"),
             {"freshness": state.replace_strict({"stale": "medium", "none": "muted"}, default="")},
             filters=["freshness"],
             page_rows=5,

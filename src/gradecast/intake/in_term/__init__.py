@@ -19,7 +19,7 @@ from gradecast.intake.problems import Problems
 from gradecast.intake.roles import RoleFinder
 from gradecast.intake.vocabulary import Vocabulary
 from gradecast.messages import InputError, Message
-from gradecast.records.in_term import SCHEMAS, InTerm, place_in_terms
+from gradecast.records.in_term import DAYS, SCHEMAS, InTerm, place_in_terms
 from gradecast.records.settings import Settings
 
 __all__ = ["Binding", "Upload", "Uploads", "read_in_term", "uploads_of"]
@@ -118,8 +118,11 @@ def _in_terms(
 ) -> dict[str, pl.DataFrame]:
     """A sheet's frames, typed. Rows without a date belong to the one term of those that have one."""
     frames = {name: pl.concat(_typed(part, name) for part in some) for name, some in found.items() if some}
-    frames = {name: place_in_terms(rows, calendar) for name, rows in frames.items()}
-    terms = pl.concat(rows["term"] for rows in frames.values()).drop_nulls().unique()
+    # Last year's class may be exported today, so the records' own dates go before the snapshot's.
+    dated = [place_in_terms(rows.drop("as_of", strict=False), calendar)["term"] for rows in frames.values()]
+    terms = pl.concat(dated).drop_nulls().unique()
+    if len(terms) == 1 and not pl.concat(rows["term"] for rows in frames.values()).count():
+        frames = {name: _undated_into(rows, terms[0]) for name, rows in frames.items()}
     term = term if terms.is_empty() else terms[0] if len(terms) == 1 else None
     frames = {name: place_in_terms(rows, calendar, term) for name, rows in frames.items()}
     people = _typed(people, "people").unique()
@@ -127,6 +130,11 @@ def _in_terms(
         seen = pl.concat(rows.select("student", seen="term").unique() for rows in frames.values()).unique()
         people = people.join(seen, on="student", how="left").with_columns(pl.coalesce("term", "seen")).drop("seen")
     return frames | {"people": place_in_terms(people, calendar, term)}
+
+
+def _undated_into(rows: pl.DataFrame, term: str) -> pl.DataFrame:
+    own = [pl.col(moment).is_null() for moment in DAYS if moment in rows.columns and moment != "as_of"]
+    return rows.with_columns(term=pl.when(True, *own).then(pl.lit(term)))
 
 
 def _typed(rows: pl.DataFrame, name: str) -> pl.DataFrame:

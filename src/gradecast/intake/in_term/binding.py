@@ -63,7 +63,10 @@ def stated_binding(grid: Grid, titles: Sequence[str], vocabulary: Vocabulary, co
     facts = {role: value for label, value in labelled for role in vocabulary.roles_of(label)}
     course = facts.get("course") or facts.get("course_name")
     if courses is not None:
-        course = next(filter(None, (_course_in(text, courses) for text in (*titles, grid.sheet or "", *names))), None)
+        course = next(
+            filter(None, (_course_in(text, courses) for text in (course or "", *titles, grid.sheet or "", *names))),
+            None,
+        )
     dates = [date_in(text) for text in (facts.get("as_of", ""), *names[:2])]
     # A date is taken out first: 2026-3-9 does not name the third term.
     undated = (re.sub(r"(?<!\d{4}-)20\d\d[-_]\d\d?[-_]\d\d?(?!\d)", " ", text) for text in (*titles, *names))

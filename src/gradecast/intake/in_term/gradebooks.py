@@ -20,6 +20,7 @@ from gradecast.records.in_term import TIME, WEEK
 WORK, PRESENCE = (
     {word: code for code, words in WORDS[name].items() for word in words} for name in ("work", "presence")
 )
+WORK |= dict.fromkeys(WORDS["dropped"], "excused")
 MEANING = {"state": pl.String, "score": pl.Float64, "out_of": pl.Float64}
 # A column of a teacher's sheet is read as marks if this share of its filled cells can be.
 READABLE_SHARE = 0.5
@@ -48,6 +49,10 @@ def read_gradebook(sheet: Sheet, layout: Layout) -> Gradebook:
                 book.unread.append(item.title)
             elif item.form is None and _sums_up(work, book.coursework):
                 book.totals.append(item.title)
+            elif "item" in item.fields:
+                totals = [title for title in work["item"].drop_nulls().unique().sort() if TOTAL.search(plain(title))]
+                book.totals += totals
+                book.coursework.append(work.filter(~pl.col("item").is_in(totals)))
             else:
                 book.coursework.append(work)
     return book
@@ -74,17 +79,13 @@ def _presence_column(sheet: Sheet, item: Item) -> Column | None:
         return column
     said = {plain(text) for text in sheet.cells(column).drop_nulls().unique()}
     if "presence" in item.fields:
-        return column if said <= {"0", "1"} or not all(map(_is_figure, said)) else None
+        return column
     named = re.search(WORDS["sheets"]["attendance"], plain(f"{item.title} {sheet.name} {' '.join(sheet.titles)}"))
     lesson = not item.title or _moment_in(sheet, item.title) != (None, None)
     known = said & PRESENCE.keys()
     if named and said and (2 * len(known) >= len(said) or (said <= {"0", "1"} and lesson)):
         return column
     return column if {word for word in known if word not in WORK and not (word.isascii() and len(word) == 1)} else None
-
-
-def _is_figure(text: str) -> bool:
-    return parse_number(text.rstrip("%")) is not None
 
 
 def _attendance(sheet: Sheet, item: Item, column: Column, shared: Mapping[str, Column]) -> pl.DataFrame:
@@ -184,10 +185,7 @@ def _coursework(sheet: Sheet, item: Item, shared: Mapping[str, Column]) -> pl.Da
         kind=translate(rows["item"], lambda title: _kind(plain(title)) or usual or "assignment", pl.String),
         due_day=pl.coalesce("due_day", pl.when(pl.col("due").is_null()).then(pl.lit(named_day, pl.Int32))),
     )
-    rows = rows.with_columns(pl.col("late").fill_null(False), score=pl.when(pl.col("status") == "scored").then("score"))
-    if titles is None:
-        return rows
-    return rows.filter(~translate(titles, lambda title: bool(TOTAL.search(plain(title))), pl.Boolean))
+    return rows.with_columns(pl.col("late").fill_null(False), score=pl.when(pl.col("status") == "scored").then("score"))
 
 
 def _meaning(cell: str | None, vocabulary: Vocabulary) -> tuple[str | None, float | None, float | None]:

@@ -45,6 +45,9 @@ def lay_out(sheet: Sheet, finder: RoleFinder) -> Layout:
             continue
         item, role = _parse(column, finder)
         measure = _measure(column) if item.form is None else None
+        if role in ("item", "presence") and _holds_marks(sheet, column, role):
+            item, role = Item(column.header), "score"
+            measure = "attendance_rate" if _is_attendance_rate(sheet, column) else None
         if measure:
             measures.append((measure, column, _full_marks(column.parts[-1])[1]))
         elif role is None or (item.form is None and NOT_ITEM.search(plain(item.title))):
@@ -55,6 +58,22 @@ def lay_out(sheet: Sheet, finder: RoleFinder) -> Layout:
             _add(items, item, role, column)
     shared = items[""].fields if "" in items else {}
     return Layout(list(items.values()), shared, measures, totals)
+
+
+def _holds_marks(sheet: Sheet, column: Column, role: str) -> bool:
+    """Whether a column headed Assignment or Attendance is itself a piece of coursework."""
+    if role == "item":
+        return "score" not in sheet.assigned and (
+            "state" not in sheet.assigned or sheet.who["student"].is_unique().all()
+        )
+    said = set(sheet.cells(column).drop_nulls().unique())
+    return bool(said - {"0", "1"}) and all(parse_number(text.rstrip("%")) is not None for text in said)
+
+
+def _is_attendance_rate(sheet: Sheet, column: Column) -> bool:
+    return column in sheet.assigned.get("presence", []) and bool(
+        sheet.cells(column).str.contains(r"%$|^0\.|^[01]$").all()
+    )
 
 
 def _parse(column: Column, finder: RoleFinder) -> tuple[Item, str | None]:

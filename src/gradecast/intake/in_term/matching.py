@@ -11,6 +11,8 @@ from gradecast.intake.vocabulary import plain
 from gradecast.records.in_term import InTerm
 from gradecast.records.transcript import SITTING, Transcript
 
+# A column headed Student may hold names.
+_NAMED = pl.col("by_name") | ~pl.col("student").str.contains(r"\d")
 UNMATCHED = ("file", "student", "name", "course", "term", "mismatch")
 
 
@@ -54,7 +56,7 @@ def match_students(records: InTerm, transcript: Transcript, enrolled: pl.DataFra
     )
     taking = enrolled.filter(pl.col("status").ne_missing("withdrawn")).select(SITTING)
     taking = pl.concat([taking, taking.with_columns(course=pl.lit(None, pl.String)).unique()])
-    strangers = records.people.filter("by_name", ~pl.col("student").is_in(known.implode()))
+    strangers = records.people.filter(_NAMED, ~pl.col("student").is_in(known.implode()))
     named = _by_name(strangers, taking.join(transcript.students.select("student", "name"), on="student"))
     records = _renamed(records, named.filter(candidates=1))
 

@@ -80,8 +80,7 @@ class Sheet:
         if column is None:
             return pl.repeat(None, self.rows.height, dtype=pl.String, eager=True)
         cells = self.rows[str(column.index)]
-        blanks = [form for blank in self.vocabulary.blanks for form in (blank, blank.upper(), blank.title())]
-        return cells.set(cells.is_in(blanks).fill_null(False), None)
+        return cells.set(cells.str.to_lowercase().is_in(self.vocabulary.blanks).fill_null(False), None)
 
     def refuse(self, column: Column | None, bad: pl.Series, code: str, **params: object) -> None:
         if column is not None and bad.any():
@@ -114,6 +113,8 @@ def open_sheet(
     vocabulary, block = finder.vocabulary, _with_row_above(block)
     assigned = finder.assign(replace(block, columns=tuple(c for c in block.columns if not is_platform_item(c))))
     assigned = _settle_student(block, assigned)
+    if "time" not in assigned and "score" in assigned:
+        assigned.pop("action", None)  # A web page's column of buttons.
     if not assigned.keys() & {"student", "name", "last_name", "login"}:
         raise NoStudentsError(missing(block, "student"))
     details = {role: found[:1] for role, found in assigned.items() if role in DETAILS}
@@ -138,8 +139,9 @@ def open_sheet(
     stated = stated_binding(block.grid, [*titles, *(contexts if len(contexts) == 1 else [])], vocabulary, courses)
     binding = own.over(stated)
     # The fallback's term helps to date a file, but is applied only after the calendar has had its say.
-    dating = binding.over(fallback)
-    rows = _identify(rows, replace(dating, term=binding.term), vocabulary, problems)
+    dating = binding.over(replace(fallback, term=None) if binding.as_of else fallback)
+    states = [pl.col(str(column.index)) for column in assigned.get("state", [])]
+    rows = _identify(rows, states, replace(dating, term=binding.term), vocabulary, problems)
     sheet = Sheet(block, assigned, rows, rows, item_rows, titles, dating, vocabulary, problems)
     taken, day = sheet.times(sheet.column("as_of"))
     who = rows.select(
@@ -171,7 +173,9 @@ def _settle_student(block: Block, assigned: dict[str, list[Column]]) -> dict[str
     return assigned
 
 
-def _identify(rows: pl.DataFrame, binding: Binding, vocabulary: Vocabulary, problems: Problems) -> pl.DataFrame:
+def _identify(
+    rows: pl.DataFrame, states: list[pl.Expr], binding: Binding, vocabulary: Vocabulary, problems: Problems
+) -> pl.DataFrame:
     for role in ("course", "course_name", "term"):
         rows = fill_groups(rows, role) if rows.height else rows
     name = pl.coalesce(
@@ -190,7 +194,9 @@ def _identify(rows: pl.DataFrame, binding: Binding, vocabulary: Vocabulary, prob
     rows = rows.with_columns(read_identifiers(rows, role, problems) for role in ("student", "course"))
     if rows["term"].count():
         rows = SittingReader(vocabulary, problems).terms(rows)
-    gone = pl.any_horizontal(pl.col("enrolment", "remark").str.to_lowercase().is_in(WORDS["dropped"]))
+    gone = pl.any_horizontal(
+        said.str.to_lowercase().is_in(WORDS["dropped"]) for said in (pl.col("enrolment"), pl.col("remark"), *states)
+    )
     available = translate(rows["available"], vocabulary.answers.get, pl.Boolean)
     return rows.with_columns(
         *(pl.coalesce(role, pl.lit(getattr(binding, role), pl.String)) for role in ("course", "term", "section")),
