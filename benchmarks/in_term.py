@@ -3,7 +3,6 @@
 python -m benchmarks.in_term --data FOLDER, where FOLDER holds in-term/oulad-grades.csv and oulad-coursework.csv.
 """
 
-import argparse
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +15,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import gradecast
+from benchmarks.timing import data_folder
 
 WEEK, TEST_TERM = 8, "2014-1"
 KEY = ["student", "course", "term"]
@@ -62,9 +62,8 @@ def show(name: str, run: Callable[[], pl.DataFrame], results: pl.DataFrame) -> N
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    grades, coursework = (parser.parse_args().data / "in-term" / f"oulad-{n}.csv" for n in ("grades", "coursework"))
+    folder = data_folder(__doc__) / "in-term"
+    grades, coursework = folder / "oulad-grades.csv", folder / "oulad-coursework.csv"
     results, work = (pl.read_csv(path, infer_schema=False) for path in (grades, coursework))
     show("Logistic regression", lambda: peer(grades, coursework, LogisticRegression()), results)
     show("LightGBM", lambda: peer(grades, coursework, LGBMClassifier(verbose=-1, n_jobs=1)), results)

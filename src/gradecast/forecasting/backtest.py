@@ -14,6 +14,7 @@ from gradecast.forecasting.outlook_backtest import backtest_outlook
 from gradecast.forecasting.pooled import POOLED
 from gradecast.forecasting.replay import Replay
 from gradecast.forecasting.rows import forecast_rows
+from gradecast.forecasting.week_net import IN_TERM
 from gradecast.messages import InputError, Message, Progress
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import PROTECTED, Transcript
@@ -104,6 +105,7 @@ def score_terms(
     rows = scored.filter(method=replay.method).drop("method", "record")
     names = replay.history.terms
     untrained = [transcript.label(names[term]) for term in terms if replay.model(term).name != POOLED]
+    subject = "in_term" if replay.method == IN_TERM else "forecast"
     return Backtest(
         transcript,
         tuple(by_term["term"].unique(maintain_order=True)),
@@ -114,7 +116,7 @@ def score_terms(
         scores.by_band(rows),
         scores.by_group(rows, transcript.students, (*PROTECTED, "college", "cohort")),
         backtest_outlook(replay, terms, transcript, settings) if with_levels else None,
-        (Message("forecast.backtest_untrained", terms=untrained),) if untrained else (),
+        (Message(f"{subject}.backtest_untrained", terms=untrained),) if untrained else (),
         replay.method,
     )
 

@@ -133,13 +133,16 @@ def week_view(found: WeekFindings, tables: Mapping[str, Table], words: Words) ->
         headings={**students.headings, "reasons": students.headings["signals"]},
     )
     columns = ("student", "name", "class", "reasons", "attended_share", "missed_work", "midterm_mean", "help")
+    fresh = (found.classes["freshness"] == "fresh").all()
     weeks = ("work_week", "attendance_week", "online_week")
     counts, state = week_summary(found), pl.col("freshness").cast(pl.String)
     return {
         "title": Message("in_term.signals_title", week=found.week),
         "hint": Message("in_term.signals_hint", count=counts["students_with_signals"]),
         "students": Listing(students, columns, filters=("help", "college", "cohort", "counsellor"), page_rows=10),
-        "classes_hint": Message("in_term.classes_hint", weeks=STALE_DAYS // WEEK, **counts),
+        "classes_hint": Message(
+            "in_term.all_fresh" if fresh else "in_term.classes_hint", weeks=STALE_DAYS // WEEK, **counts
+        ),
         "classes": Listing(
             classes,
             ("course", "course_name", "section", "students", "students_with_records", *weeks, "freshness"),
