@@ -3,19 +3,26 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
+
 import gradecast
 from gradecast.cli.jobs import job
-from gradecast.cli.options import Cohort, College, Grades, MissingTerm, Register, Regulation, Seed, option
+from gradecast.cli.options import Cohort, College, Grades, MissingTerm, Register, Regulation, Seed, help_text, option
 
 if TYPE_CHECKING:
     from gradecast import Result
 
 Method = Annotated[str, option("method", metavar="pooled|course-net")]
+Coursework = Annotated[list[Path] | None, option("term_coursework", metavar="FILE", panel="panel_in_term")]
+Activity = Annotated[list[Path] | None, option("term_activity", metavar="FILE", panel="panel_in_term")]
+Calendar = Annotated[list[Path] | None, option("term_calendar", metavar="FILE", panel="panel_in_term")]
+Week = Annotated[int | None, option("term_week", metavar="N", panel="panel_in_term")]
+Year = Annotated[int | None, option("term_year", metavar="YEAR", panel="panel_in_term")]
 
 
 @job()
 def forecast(
-    grades: Grades,
+    grades: Annotated[list[Path] | None, typer.Argument(help=help_text("grades"), metavar="GRADES...")] = None,
     roster: Annotated[list[Path] | None, option("roster", metavar="FILE")] = None,
     register: Register = None,
     term: Annotated[str | None, option("forecast_term", metavar="TERM")] = None,
@@ -23,13 +30,26 @@ def forecast(
     cohort: Cohort = None,
     college: College = None,
     method: Method = "pooled",
+    coursework: Coursework = None,
+    activity: Activity = None,
+    calendar: Calendar = None,
+    week: Week = None,
+    year: Year = None,
     regulation: Regulation = None,
     seed: Seed = 0,
     **shared: Any,
 ) -> "Result[Any]":
     scope: dict[str, Any] = {"term": term, "course": course, "cohort": cohort, "college": college}
+    shared |= {"coursework": coursework, "activity": activity, "calendar": calendar, "week": week, "year": year}
     return gradecast.forecast(
-        grades, roster=roster, register=register, regulation=regulation, method=method, seed=seed, **scope, **shared
+        grades or None,
+        roster=roster,
+        register=register,
+        regulation=regulation,
+        method=method,
+        seed=seed,
+        **scope,
+        **shared,
     )
 
 
@@ -39,10 +59,16 @@ def backtest(
     terms: Annotated[str | None, option("terms", metavar="TERM,TERM")] = None,
     register: Register = None,
     method: Method = "pooled",
+    coursework: Coursework = None,
+    activity: Activity = None,
+    calendar: Calendar = None,
+    week: Week = None,
+    year: Year = None,
     regulation: Regulation = None,
     seed: Seed = 0,
     **shared: Any,
 ) -> "Result[Any]":
+    shared |= {"coursework": coursework, "activity": activity, "calendar": calendar, "week": week, "year": year}
     return gradecast.backtest(
         grades, terms=terms or (), register=register, regulation=regulation, method=method, seed=seed, **shared
     )
