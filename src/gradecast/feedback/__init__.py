@@ -1,0 +1,1 @@
+"""Lesson evaluation: weak items, the problems behind them, and measures to try."""
