@@ -7,7 +7,7 @@ import polars as pl
 
 from gradecast.feedback.anonymity import publishable
 from gradecast.feedback.forms import Measures
-from gradecast.feedback.items import class_items, count_scores, distributions, lesson_items
+from gradecast.feedback.items import DIGITS, class_items, count_scores, distributions, lesson_items
 from gradecast.feedback.measures import choose_measures
 from gradecast.feedback.problems import Contest, find_problems, is_finding
 from gradecast.records.questionnaire import CLASS, LESSON, Questionnaire, Responses
@@ -94,6 +94,6 @@ def _topics(rows: pl.DataFrame, sizes: pl.DataFrame) -> pl.DataFrame:
         ticks.group_by(*LESSON, "turn", "topic")
         .agg(students=pl.len().cast(pl.Int64))
         .join(sizes.select(*LESSON, "responses"), on=LESSON)
-        .with_columns(share=students / pl.col("responses"), found=is_finding(students.cast(pl.Float64)))
+        .with_columns(share=(students / pl.col("responses")).round(DIGITS), found=is_finding(students.cast(pl.Float64)))
         .sort(*CLASS, "turn", -students, "topic")
     )

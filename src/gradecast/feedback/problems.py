@@ -18,9 +18,10 @@ from gradecast.records.questionnaire import CLASS, LESSON, NO_PROBLEM, OTHER_PRO
 FINDING_SHARE = 0.25
 # The latest lessons, with about this share of the stated difficulties, are kept for the contest.
 LATER_SHARE = 0.3
-LEAST_EARLIER, LEAST_LATER, LEAST_LATER_LESSONS = 100, 50, 4
-# A site holds the contest again after every round, so one lucky win must be rare.
-SURE_OF_WIN = 0.99
+LEAST_EARLIER, LEAST_LATER, LEAST_LATER_LESSONS = 100, 50, 3
+# How sure a win over each rival must be. One over the commonest answer shows that the labels are not noise, and a
+# site holds the contest again after every round, so luck there must be rare.
+SURE_OF_WIN = {"rule": 0.95, "commonest": 0.99}
 # More examples than this no longer improve so small a net.
 MOST_EXAMPLES = 4_000
 RECIPE, VALIDATION_SHARE = replace(PRESETS["teaching-problems"].recipe, epochs=100, patience=10), 0.15
@@ -118,15 +119,15 @@ def _hold_contest(
         rule=by_rule[row, label],
         commonest=(label == examples.targets.sum(axis=0).argmax()).astype(float),
     )
-    wins = _beats(hits, "rule") and _beats(hits, "commonest")
+    wins = all(_beats(hits, rival, sure) for rival, sure in SURE_OF_WIN.items())
     shares = hits.select(pl.col("net", "rule", "commonest").mean().round(DIGITS)).row(0)
     return by_net if wins else by_rule, Contest("better" if wins else "not_better", *sizes, *shares)
 
 
-def _beats(hits: pl.DataFrame, rival: str) -> bool:
+def _beats(hits: pl.DataFrame, rival: str, sure: float) -> bool:
     """A paired test. Students of one lesson answer alike, so the doubt between lessons counts where it is larger."""
     gain = pl.col("net") - pl.col(rival)
     lessons = hits.with_columns(gap=gain - gain.mean()).group_by(LESSON, maintain_order=True)
     sums = lessons.agg(gain=gain.sum(), between=pl.col("gap").sum() ** 2, within=(pl.col("gap") ** 2).sum())
     variance = pl.max_horizontal(pl.col("between").sum() * pl.len() / (pl.len() - 1), pl.col("within").sum())
-    return bool(sums.select(pl.col("gain").sum() > t_quantile(SURE_OF_WIN, pl.len() - 1) * variance.sqrt()).item())
+    return bool(sums.select(pl.col("gain").sum() > t_quantile(sure, pl.len() - 1) * variance.sqrt()).item())

@@ -11,11 +11,12 @@ COVERAGE = 0.9
 
 
 def t_quantile(probability: float, freedom: pl.Expr) -> pl.Expr:
-    """Student's t by its Cornish-Fisher series, which spares importing SciPy: within 1% from 3 degrees of freedom."""
+    """Student's t by its Cornish-Fisher series, which spares importing SciPy: within 3% from 2 degrees of freedom."""
     z, inverse = NormalDist().inv_cdf(probability), 1 / freedom
     first, second = (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96
     third = (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
-    return z + inverse * (first + inverse * (second + inverse * third))
+    fourth = (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160
+    return z + inverse * (first + inverse * (second + inverse * (third + inverse * fourth)))
 
 
 def padded(count: pl.Expr, total: pl.Expr, squares: pl.Expr, form: Questionnaire) -> tuple[pl.Expr, pl.Expr]:

@@ -73,6 +73,7 @@ def possible_items(table: UserTable, taken: Collection[str], vocabulary: Vocabul
         if name not in taken
         and table.columns[name].header
         and not not_items.search(header_key(wording(name)))
+        and all(_rank(table, name, role, vocabulary) is None for role in ("lesson", "problem", "teacher_id"))
         and (NUMBERED.match(name) or not set(vocabulary.roles_of(name)) - {"grade"})
     ]
 
