@@ -86,14 +86,14 @@ def speed(file: Path, folder: Path) -> None:
     for classes, lessons in ((1, 1), (2_000, 16)):
         rows, path = simulate_responses([30] * classes, lessons, 0).drop("planted", "met"), folder / f"{classes}.csv"
         rows.write_csv(path)
-        cases.append((f"Simulated: {rows.height:,} answers, {classes:,} teachers", path, {}, []))
+        cases.append((f"Simulated: {rows.height:,} answers, teachers: {classes:,}", path, {}, []))
     table = []
     for name, path, columns, flags in cases:
         call = best_of(3, partial(evaluate_lessons, path, columns=columns))
-        plain, megabytes = min(command("feedback", path, *flags) for _ in range(3))
+        plain, _ = min(command("feedback", path, *flags) for _ in range(3))
         reports, _ = command("feedback", path, *flags, "--reports", folder / "teachers")
-        table.append([name, f"{call:.2f}", f"{plain:.1f}", f"{reports:.1f}", f"{megabytes:.0f}"])
-    print_table(["Input", "Python, CPU seconds", "Command, seconds", "With --reports", "Peak MB"], table)
+        table.append([name, f"{call:.2f}", f"{plain:.1f}", f"{reports:.1f}"])
+    print_table(["Input", "Python, CPU seconds", "Command, seconds", "With --reports"], table)
 
 
 def main() -> None:

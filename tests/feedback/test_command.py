@@ -60,7 +60,7 @@ def test_the_csv_and_a_report_each_and_no_mail_unasked(answers, inbox):
 def test_each_teacher_is_mailed_their_own_weak_items_and_measures(answers, inbox):
     assert "Mailed 2 teachers" in mail(answers, "Li,li@example.edu", "Wu,wu@example.edu").stderr
     li, wu = inbox.mails
-    assert (li["To"], li["Subject"]) == ("li@example.edu", "Lesson feedback: Maths · #1")
+    assert (li["To"], li["Subject"]) == ("li@example.edu", "Lesson feedback: Maths · Lesson 1")
     assert "“The slides and board work helped me” averages 3.6" in li.get_content()
     assert "1. Keep each slide to one point" in li.get_content()
     assert "No item is weak" in wu.get_content()

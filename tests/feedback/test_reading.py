@@ -107,6 +107,7 @@ def test_one_score_throughout_is_judged_before_items_are_turned_round():
         (["第3周周一", "第3周周四", "第10周周一"], None),
         (["9月7日", "12月1日", "1月4日"], None),
         (["2026/9/7", "2026年10月1日", "2027-01-04 00:00:00"], ["2026-09-07", "2026-10-01", "2027-01-04"]),
+        (["28 Sep 2026", "October 5, 2026"], ["2026-09-28", "2026-10-05"]),
         (["28/9/2026", "5/10/2026"], ["2026-09-28", "2026-10-05"]),
     ],
 )
@@ -129,6 +130,17 @@ def test_lessons_of_unclear_order_are_refused_or_taken_as_one(labels):
     with pytest.raises(InputError, match="unclear where lesson"):
         means(rows)
     assert means(rows, columns={"lesson": ""}) == [8]
+
+
+def test_merged_cells_are_filled_but_an_unanswered_teacher_is_not_guessed():
+    assert means(frame(teacher=["Li", *[None] * 4, "Wu", *[None] * 4], q=[2] * 5 + [8] * 5)) == [2, 8]
+    with pytest.raises(InputError, match="teacher is blank"):
+        means(frame(teacher=["Li", "Wu", None] * 5, q=8))
+
+
+def test_scores_that_are_not_the_questionnaires_choices_are_not_put_on_its_scale():
+    with pytest.raises(InputError, match="leaves their scale open"):
+        means(frame(slides=[3, 4, 5, 5, 4]), questionnaire=QUESTIONNAIRE_FILE)
 
 
 def test_namesakes_stay_apart_by_their_staff_numbers():

@@ -86,7 +86,8 @@ def simulate_responses(
 def write_responses(university: University, folder: Path, lang: Language, seed: int) -> Path:
     """Eight lessons of some of this term's sections, one of them too small to show; and the two forms to edit."""
     rng, form = np.random.default_rng(seed), load_questionnaire()
-    sections = university.sittings.filter(time=2 * YEAR).group_by("course", "teacher").len().sort("course", "teacher")
+    sections = university.sittings.filter(time=2 * YEAR).group_by("course", "section", "teacher").len()
+    sections = sections.sort("course", "section")
     sections = sections[rng.permutation(sections.height)[:DEMO_CLASSES]]
     sizes = [*(round(TURNOUT * size) for size in sections["len"][:-1]), 4]
     rows = simulate_responses(sizes, DEMO_LESSONS, seed)
@@ -107,5 +108,7 @@ def write_responses(university: University, folder: Path, lang: Language, seed: 
     path = folder / "simulated-responses.csv"
     table.rename(headers).write_csv(path, include_bom=True)
     for source in (QUESTIONNAIRE_FILE, MEASURES_FILE):
-        shutil.copyfile(source, folder / f"simulated-{source.name}")
+        # They are there to be edited, and a second demo must not undo that.
+        if not (copy := folder / f"simulated-{source.name}").exists():
+            shutil.copyfile(source, copy)
     return path

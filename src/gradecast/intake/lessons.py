@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
 
 import polars as pl
 
@@ -57,7 +59,15 @@ def _dates_spelt_alike(texts: list[str]) -> Iterable[str]:
             day, month = (found[1], found[2]) if day_first else (found[2], found[1])
             yield f"{found[3] if len(found[3]) == 4 else '20' + found[3]}-{month:0>2}-{day:0>2}"
         else:
-            yield text
+            yield _date_in_words(text) or text
+
+
+def _date_in_words(text: str) -> str | None:
+    spaced = " ".join(re.split(r"[\s,-]+", text))
+    for spelling in ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"):
+        with suppress(ValueError):
+            return datetime.strptime(spaced, spelling).date().isoformat()
+    return None
 
 
 def _shape_and_numbers(label: str, wraps: bool) -> tuple[str | None, tuple[int, ...]]:

@@ -70,7 +70,7 @@ def parse_bounds(text: str) -> tuple[float, float]:
 def find_bounds(numbers: set[float], form: Questionnaire, own_form: bool, levels: int) -> tuple[float, float] | None:
     """The scale, where the scores leave little doubt of it. `levels` counts the options, if there are words."""
     if own_form:
-        return form.low, form.high
+        return (form.low, form.high) if numbers <= set(form.choices) else None
     if levels:
         return (1.0, float(levels)) if numbers <= set(range(1, levels + 1)) else None
     if numbers <= set(form.choices):

@@ -26,6 +26,8 @@ BETWEEN_TOPICS = "┋"
 TOPIC = rf"[^{BETWEEN_TOPICS};；|\n]+"
 # The longest course evaluations have some fifty items.
 MOST_ITEMS = 200
+# Merged cells leave most of a column blank. Fewer blanks are unanswered, and must not go to the teacher above.
+MERGED_BLANKS = 0.7
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def read_responses(
     wanted = [*layout.columns.values(), *layout.items, *load_words("responses")["survey_headers"]]
     table = read_table(source, [*wanted, *_headers(vocabulary, *CLASS, "course_name")], settings, layout.sheet)
     named = columns.named_columns(table, layout.items, "items")
+    if layout.own_form and not named:
+        named = [name for name in table.columns if columns.listed_item(name, form)]
     roles = columns.find_roles(table, columns.ROLES, layout.columns, vocabulary, named or _only_scores(table, layout))
     places = {role: table.columns[name].index for role, name in roles.items()}
     places |= {f"item {name}": column.index for name, column in table.columns.items()}
@@ -101,7 +105,11 @@ def _name_and_number() -> pl.Expr:
 
 
 def _texts(table: UserTable, roles: Mapping[str, str], wanted: Sequence[str]) -> pl.DataFrame:
-    found = {role: table.reader.words(table.cells[name]) for role, name in roles.items()}
+    found = {}
+    for role, name in roles.items():
+        cells = table.cells[name].cast(pl.String)
+        different = cells.drop_nulls().unique()
+        found[role] = cells.replace(different, table.reader.words(different)) if len(different) else cells
     rows = pl.DataFrame({ROW: table.rows, **found}).with_columns(block=0)
     return rows.with_columns(pl.lit(None, pl.String).alias(role) for role in wanted if role not in found)
 
@@ -121,7 +129,8 @@ def _whose(table: UserTable, roles: Mapping[str, str], given: Mapping[str, str],
             problems.add(Message("responses.given_twice", role=role, header=roles.get(role) or roles[stand_in]))
     problems.raise_any()
     for role in (*CLASS, "teacher_id", "term", "lesson"):
-        rows = fill_groups(rows, role)
+        if rows[role].null_count() > MERGED_BLANKS * rows.height and not columns.is_survey(table):
+            rows = fill_groups(rows, role)
     rows = rows.with_columns(read_identifiers(rows, role, problems) for role in (*CLASS, "teacher_id"))
     for role in CLASS:
         problems.cells(rows.filter(pl.col(role).is_null()), role, "intake.blank_key", what=Message(f"role.{role}"))
@@ -155,12 +164,11 @@ def _items(table: UserTable, names: Sequence[str], form: Questionnaire, layout: 
     if len(layout.options) == 1 or len(set(map(plain, layout.options))) < len(layout.options):
         raise InputError(Message("responses.bad_options"))
     items = {}
-    listed = [name for name in names if columns.listed_item(name, form)]
-    for name in listed if listed and layout.own_form and not layout.items else names:
+    for name in names:
         meanings = _meanings(table, name, layout)
         # A column in which even one option is known is an item, whose other options must be asked about.
         has_options = bool(meanings.words) and len(meanings.unread) < 10
-        if layout.items or name in listed or has_options or meanings.are_scores(table.cells[name]):
+        if layout.items or columns.listed_item(name, form) or has_options or meanings.are_scores(table.cells[name]):
             items[name] = meanings
     if not 0 < len(items) <= MOST_ITEMS:
         raise InputError(Message("responses.no_items", place=table.sheet.place(), most=MOST_ITEMS))

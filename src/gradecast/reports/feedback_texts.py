@@ -33,6 +33,10 @@ class LessonTexts:
     shown: bool = True
 
     @property
+    def needs_look(self) -> bool:
+        return bool(self.weak or self.problems or self.topics)
+
+    @property
     def sections(self) -> list[tuple[str, Sequence[str]]]:
         """The findings that there are, each under the code of its heading."""
         parts = (("weak", self.weak), ("problems", self.problems), ("topics", self.topics), ("since", self.recoveries))
@@ -41,7 +45,7 @@ class LessonTexts:
 
 def lesson_texts(evaluation: Evaluation, lesson: Row, words: Words) -> LessonTexts:
     """`lesson` is a row of `evaluation.lessons`."""
-    title, form = lesson_title(evaluation, lesson), evaluation.questionnaire
+    title, form = lesson_title(evaluation, lesson, words), evaluation.questionnaire
     if not lesson["shown"]:
         return LessonTexts(title, words("feedback.withheld_lesson", minimum=MINIMUM), shown=False)
     here = {key: lesson[key] for key in ("teacher", "course", "lesson")}
@@ -78,10 +82,11 @@ def teacher_mail(
     if chosen.is_empty():
         raise LookupError((teacher, course, lesson))
     lessons = [lesson_texts(own, row, words) for row in chosen.iter_rows(named=True)]
+    lessons.sort(key=lambda texts: not texts.needs_look)
     blocks = [words("feedback.greeting", teacher=teacher.removesuffix("老师"))]
     for texts in lessons:
         blocks.append(words("feedback.mail_title", title=texts.title) + "\n" + texts.answers)
-        if texts.shown and not (texts.weak or texts.problems or texts.topics):
+        if texts.shown and not texts.needs_look:
             blocks.append(words("feedback.all_well"))
         for heading, lines in texts.sections:
             more = [words("feedback.and_more", count=len(lines) - MOST_IN_MAIL)] * (len(lines) > MOST_IN_MAIL)
@@ -95,10 +100,10 @@ def teacher_mail(
     return words("feedback.subject", titles=[texts.title for texts in lessons]), "\n\n".join(blocks) + "\n"
 
 
-def lesson_title(evaluation: Evaluation, lesson: Row) -> str:
+def lesson_title(evaluation: Evaluation, lesson: Row, words: Words) -> str:
     course = evaluation.course_names.get(lesson["course"], lesson["course"])
-    label = f"#{lesson['lesson']}" if lesson["lesson"].isdecimal() else lesson["lesson"]
-    return " · ".join(filter(None, (course, label)))
+    parts = (("course", course), ("lesson", lesson["lesson"]))
+    return " · ".join(words(f"feedback.{what}_number", number=t) if t.isdecimal() else t for what, t in parts if t)
 
 
 def texts_of(entries: Sequence[Worded], words: Words) -> dict[str, str]:

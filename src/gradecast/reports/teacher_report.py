@@ -26,6 +26,11 @@ def teacher_report(own: Evaluation, words: Words) -> Report:
     [teacher] = own.lessons["teacher"].unique()
     latest = own.lessons.filter("latest").to_dicts()
     notes = [Message("feedback.range_note", coverage=COVERAGE), Message("feedback.minimum_note", minimum=MINIMUM)]
+
+    def page() -> dict[str, Any]:
+        views = (lesson_view(own, lesson, words) for lesson in latest)
+        return {"views": sorted(views, key=lambda view: not view["texts"].needs_look)}
+
     return Report(
         title=words("feedback.teacher_title", teacher=teacher),
         words=words,
@@ -34,7 +39,7 @@ def teacher_report(own: Evaluation, words: Words) -> Report:
         summary={"teacher": teacher},
         tables=[],
         template="teacher_feedback.html",
-        page=lambda: {"views": [lesson_view(own, lesson, words) for lesson in latest]},
+        page=page,
     )
 
 
@@ -73,7 +78,7 @@ def lesson_view(evaluation: Evaluation, lesson: Row, words: Words) -> dict[str, 
             if len(recent) > 1 and series[code].keys() & set(recent)
         ],
         "comments": [
-            (lesson_title(evaluation, {**lesson, "lesson": label}), comments[label], label == lesson["lesson"])
+            (lesson_title(evaluation, {**lesson, "lesson": label}, words), comments[label], label == lesson["lesson"])
             for label in reversed(labels)
             if label in comments
         ],
