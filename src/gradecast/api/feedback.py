@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from gradecast.api.options import Context, Options, check_seed
+from gradecast.api.options import Context, Names, Options, as_list, check_seed
 from gradecast.api.result import Result
-from gradecast.api.samples import _made
-from gradecast.api.tables import Names, as_list
+from gradecast.api.samples import made_folder
 from gradecast.feedback.evaluation import Evaluation, evaluate
 from gradecast.feedback.forms import Measures, load_measures, load_questionnaire
 from gradecast.intake.formats import Source, source_files
@@ -69,7 +68,7 @@ def save_teacher_reports(result: Result[Evaluation], folder: str | os.PathLike[s
     """Write each teacher's own report into `folder`, and give the files by teacher."""
     parts = result.details.by_teacher()
     paths = {teacher: Path(folder, name) for teacher, name in file_names(parts).items()}
-    _made(folder)
+    made_folder(folder)
     check_targets(paths.values(), result.inputs)
     own = replace(result, present=teacher_report, input_notes=())
     write_files({path: writer(replace(own, details=parts[teacher]).report, path) for teacher, path in paths.items()})

@@ -6,7 +6,7 @@ from typing import Unpack
 
 import polars as pl
 
-from gradecast.api.options import Context, Options, check_seed, read_term
+from gradecast.api.options import Context, Options, as_list, check_seed, read_term
 from gradecast.api.result import Result
 from gradecast.api.sources import Grades, Loaded
 from gradecast.api.term_files import TermFiles
@@ -21,6 +21,7 @@ from gradecast.intake.in_term import Uploads
 from gradecast.messages import InputError, Message
 from gradecast.nets import one_thread
 from gradecast.records.in_term import InTerm
+from gradecast.records.transcript import Transcript
 from gradecast.reports.backtest_report import backtest_report
 from gradecast.reports.course_net_report import course_net_report
 from gradecast.reports.forecast_report import forecast_report, signals_report
@@ -30,7 +31,7 @@ from gradecast.reports.related_report import related_report
 def forecast(
     grades: Grades | None = None,
     *,
-    roster: Sources | None = None,
+    roster: Sources | Transcript | None = None,
     register: Sources | None = None,
     term: str | None = None,
     course: str | None = None,
@@ -108,8 +109,7 @@ def backtest(
     itself. Without a `week`, that is weeks 2 to 12, and week 8 in full.
     """
     context, seed = Context.of(options), check_seed(seed)
-    names = terms.replace("，", ",").split(",") if isinstance(terms, str) else terms
-    wanted = [read_term(name) for name in names if name.strip()]
+    wanted = [read_term(name) for name in as_list(terms)]
     loaded = Loaded.of(grades, context).with_register(register)
     settings, progress = context.settings, context.progress
     with one_thread():

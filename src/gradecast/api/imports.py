@@ -10,7 +10,7 @@ from gradecast.api.options import Context, Options, read_term
 from gradecast.api.sources import read_grades
 from gradecast.forecasting.roster import choose_term
 from gradecast.intake import layouts, register
-from gradecast.intake.column_choices import IGNORE, FoundColumn, find_columns
+from gradecast.intake.column_choices import FoundColumn, find_columns
 from gradecast.intake.formats import Sources
 from gradecast.intake.holdings import Differences, Holdings
 from gradecast.intake.transcripts import Reading, read_transcript
@@ -20,8 +20,7 @@ from gradecast.records.settings import Courses, Settings
 from gradecast.records.transcript import UNDATED, Transcript
 
 Kind = Literal["marks", "roster", "register"]
-REGISTER_ROLES = (IGNORE, "student", *register.DETAILS, "is_present")
-ROLES: dict[Kind, tuple[str, ...]] = {"marks": layouts.ROLES, "roster": layouts.ROLES, "register": REGISTER_ROLES}
+ROLES: dict[Kind, tuple[str, ...]] = {"marks": layouts.ROLES, "roster": layouts.ROLES, "register": register.ROLES}
 NAME_THE_ATTEMPT = ["attempt", "is_retake", "is_resit", "repeat_term"]
 
 
@@ -101,7 +100,7 @@ def _checked_marks(reading: Reading, held: Holdings | None) -> Transcript:
 
 def _stated_register(files: Sources, settings: Settings) -> pl.DataFrame:
     """Only the columns that the files have: a list of grants says nothing of who is on leave."""
-    stated = {column.role for column in find_columns(files, REGISTER_ROLES, settings)}
+    stated = {column.role for column in find_columns(files, register.ROLES, settings)}
     stated |= {"present"} if stated & {"student_status", "is_present"} else set()
     table = register.read_register(files, settings)
     return table.select(name for name in table.columns if name in stated)

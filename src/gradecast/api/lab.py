@@ -11,9 +11,9 @@ import polars as pl
 
 from gradecast import lab
 from gradecast.api.models import Paths, Trained, model_targets, open_model, save_model
-from gradecast.api.options import Context, Options
+from gradecast.api.options import Context, Names, Options, as_list
 from gradecast.api.result import Result
-from gradecast.api.tables import Names, OpenTable, as_list
+from gradecast.api.tables import OpenTable
 from gradecast.intake.formats import Source, source_files
 from gradecast.lab.encoding import NumberInput, require_columns
 from gradecast.messages import InputError, Message, Progress

@@ -1,7 +1,7 @@
 """The options that every job takes, laid over the settings file."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypedDict, get_args
@@ -9,6 +9,9 @@ from typing import TypedDict, get_args
 from gradecast.messages import LANGUAGES, InputError, Language, Message, Progress, default_language, no_progress
 from gradecast.records.settings import DEFAULT_FILE, Duplicates, Settings, read_toml
 from gradecast.records.terms import parse_term
+
+# A list, or its items in one text with commas between them.
+Names = str | Sequence[str] | None
 
 
 class Options(TypedDict, total=False):
@@ -54,6 +57,11 @@ class Context:
         )
         lang = _one_of("lang", options.get("lang"), LANGUAGES) or settings.lang or default_language()
         return cls(settings, "zh" if lang == "zh" else "en", options.get("progress") or no_progress, notes)
+
+
+def as_list(names: Names) -> list[str]:
+    items = names.replace("，", ",").replace("、", ",").split(",") if isinstance(names, str) else names or ()
+    return [item.strip() for item in items if item.strip()]
 
 
 def read_term(text: str) -> str:

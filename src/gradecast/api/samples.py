@@ -46,10 +46,15 @@ def run_demo(
 
 def write_demo(folder: Path, lang: Language, seed: int, progress: Progress) -> "DemoFiles":
     from gradecast.demo import Size, simulate, write_exports
+    from gradecast.demo.in_term import write_term_files
+    from gradecast.demo.responses import write_responses
     from gradecast.demo.samples import write_samples
 
     progress(Message("forecast.stage_simulating"), 0, 1)
-    files = write_exports(simulate(Size(), lang, check_seed(seed)), _made(folder), lang)
+    university = simulate(Size(), lang, check_seed(seed))
+    files = write_exports(university, made_folder(folder), lang)
+    write_term_files(university, folder, lang, seed)
+    write_responses(university, folder, lang, seed)
     write_samples(folder, lang, seed)
     return files
 
@@ -62,12 +67,12 @@ def template(folder: str | os.PathLike[str] = "gradecast-templates", *, lang: st
     writers = {Path(folder, name): write for name, write in blank_forms(words).items()}
     if taken := [path for path in writers if path.exists()]:
         raise InputError(Message("output.exists", file=str(taken[0])))
-    _made(folder)
+    made_folder(folder)
     write_files(writers)
     return list(writers)
 
 
-def _made(folder: str | os.PathLike[str]) -> Path:
+def made_folder(folder: str | os.PathLike[str]) -> Path:
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import polars as pl
 
-from gradecast.api.options import Context
+from gradecast.api.options import Context, Names, as_list
 from gradecast.api.result import Result
 from gradecast.intake.formats import Source, source_files
 from gradecast.intake.tables import UserTable, read_table
@@ -19,13 +19,6 @@ from gradecast.reports.report import Report
 from gradecast.reports.words import Words
 
 Details = TypeVar("Details")
-# A list, or its items in one text with commas between them.
-Names = str | Sequence[str] | None
-
-
-def as_list(names: Names) -> list[str]:
-    items = names.replace("，", ",").replace("、", ",").split(",") if isinstance(names, str) else names or ()
-    return [item.strip() for item in items if item.strip()]
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def serve_demo(folder: Path, port: int, seed: int) -> None:
         os.environ.pop(name, None)
     os.environ["GRADECAST_DEMO"] = "1"
     lang, data = command_line_language(), folder / "site"
-    listener, unfinished = server.listen("127.0.0.1", port), folder / "site.unfinished"
+    listener, unfinished = server.listen("127.0.0.1", port), folder / "site-unfinished"
     if unfinished.exists():
         shutil.rmtree(data, ignore_errors=True)
     if not data.exists():

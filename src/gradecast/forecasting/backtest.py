@@ -1,7 +1,7 @@
 """Replaying past terms, each from what was known before it, beside the plain averages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -99,13 +99,22 @@ def score_terms(
     parts = [part.filter(course=replay.course) for part in parts] if replay.course else parts
     if not any(part.height for part in parts):
         return None
-    scored, measures = pl.concat(parts), scores.measures(transcript.scale)
-    by_term = scored.group_by("term", "method", maintain_order=True).agg(measures)
-    overall = scored.group_by(pl.lit(ALL_TERMS).alias("term"), "method", maintain_order=True).agg(measures)
-    rows = scored.filter(method=replay.method).drop("method", "record")
     names = replay.history.terms
     untrained = [transcript.label(names[term]) for term in terms if replay.model(term).name != POOLED]
     subject = "in_term" if replay.method == IN_TERM else "forecast"
+    return replace(
+        judge(pl.concat(parts), replay.method, transcript),
+        levels=backtest_outlook(replay, terms, transcript, settings) if with_levels else None,
+        notes=(Message(f"{subject}.backtest_untrained", terms=untrained),) if untrained else (),
+    )
+
+
+def judge(scored: pl.DataFrame, method: str, transcript: Transcript) -> Backtest:
+    """From the `scored_rows` of `method` and of those that it is compared with."""
+    measures = scores.measures(transcript.scale)
+    by_term = scored.group_by("term", "method", maintain_order=True).agg(measures)
+    overall = scored.group_by(pl.lit(ALL_TERMS).alias("term"), "method", maintain_order=True).agg(measures)
+    rows = scored.filter(method=method).drop("method", "record")
     return Backtest(
         transcript,
         tuple(by_term["term"].unique(maintain_order=True)),
@@ -115,9 +124,9 @@ def score_terms(
         scores.by_tenth(rows),
         scores.by_band(rows),
         scores.by_group(rows, transcript.students, (*PROTECTED, "college", "cohort")),
-        backtest_outlook(replay, terms, transcript, settings) if with_levels else None,
-        (Message(f"{subject}.backtest_untrained", terms=untrained),) if untrained else (),
-        replay.method,
+        levels=None,
+        notes=(),
+        method=method,
     )
 
 

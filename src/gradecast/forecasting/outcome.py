@@ -2,15 +2,13 @@
 
 import polars as pl
 
-from gradecast.forecasting import scores
-from gradecast.forecasting.backtest import ALL_TERMS, Backtest
-from gradecast.forecasting.backtest import _scored as scored_rows
+from gradecast.forecasting.backtest import Backtest, judge, scored_rows
 from gradecast.forecasting.baselines import COURSE_MEAN, STUDENT_AND_COURSE
 from gradecast.forecasting.forecast import Forecast
 from gradecast.forecasting.history import History, enrolments
 from gradecast.forecasting.replay import Replay
 from gradecast.records.settings import Settings
-from gradecast.records.transcript import PROTECTED, Transcript
+from gradecast.records.transcript import Transcript
 
 KEY = ["student", "course", "term"]
 SAID = ["predicted", "low", "high", "fail_probability", "risk"]
@@ -36,23 +34,3 @@ def score_forecast(forecast: Forecast, transcript: Transcript, settings: Setting
     ours = plain[0].drop(SAID).join(said, on=KEY, maintain_order="left").with_columns(method=pl.lit(forecast.method))
     parts = [ours.select(plain[0].columns), *(part for part in plain if part["method"][0] != forecast.method)]
     return judge(pl.concat(parts), forecast.method, transcript)
-
-
-def judge(scored: pl.DataFrame, method: str, transcript: Transcript) -> Backtest:
-    measures = scores.measures(transcript.scale)
-    by_term = scored.group_by("term", "method", maintain_order=True).agg(measures)
-    overall = scored.group_by(pl.lit(ALL_TERMS).alias("term"), "method", maintain_order=True).agg(measures)
-    rows = scored.filter(method=method).drop("method", "record")
-    return Backtest(
-        transcript,
-        tuple(by_term["term"].unique(maintain_order=True)),
-        pl.concat([by_term, overall]),
-        rows,
-        scores.talk_list(rows),
-        scores.by_tenth(rows),
-        scores.by_band(rows),
-        scores.by_group(rows, transcript.students, (*PROTECTED, "college", "cohort")),
-        None,
-        (),
-        method,
-    )

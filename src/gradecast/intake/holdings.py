@@ -12,7 +12,7 @@ import polars as pl
 from gradecast.intake.duplicates import KEY, RESULT, label_attempts
 from gradecast.intake.identifiers import codes_for_names, match_spelling
 from gradecast.intake.recoded import apply_merges
-from gradecast.intake.transcripts import _latest
+from gradecast.intake.transcripts import in_order, with_usual_credits
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import HAS_RESULT, MARKS, SITTING, Transcript
 
@@ -92,19 +92,6 @@ class Holdings:
             students=new.students.with_columns(students).unique("student", keep="last").sort("student"),
             courses=new.courses.with_columns(courses).unique("course", keep="last").sort("course"),
         )
-
-
-def in_order(marks: pl.DataFrame) -> pl.DataFrame:
-    return marks.sort("term", "student", "course", "attempt", "status", "grade")
-
-
-def with_usual_credits(marks: pl.DataFrame, rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """A mark without credits gets its course's latest in `rows`, or else the default."""
-    if not marks["credits"].null_count():
-        return marks
-    usual = _latest(rows, "course", "credits")
-    fallback = pl.col("course").replace_strict(usual["course"], usual["credits"], default=None, return_dtype=pl.Float64)
-    return marks.with_columns(pl.coalesce("credits", fallback, pl.lit(settings.courses.default_credits, pl.Float64)))
 
 
 def _merged(old: pl.DataFrame, new: pl.DataFrame, differences: Differences) -> pl.DataFrame:

@@ -12,12 +12,13 @@ from gradecast.records.settings import Settings
 from gradecast.records.transcript import PROTECTED, STUDENT_DETAILS
 
 DETAILS = (*STUDENT_DETAILS, *PROTECTED, "student_status", "entrance_score")
+ROLES = ("ignore", "student", *DETAILS, "is_present")
 
 
 def read_register(sources: Sources, settings: Settings, known: pl.Series | None = None) -> pl.DataFrame:
     """A row per student, with `present` false for those gone or on leave. Ids are spelt as in `known`."""
     vocabulary = Vocabulary(settings.words)
-    rows, problems = read_rows(sources, ("student", *DETAILS, "is_present"), ["student"], settings, vocabulary)
+    rows, problems = read_rows(sources, ROLES, ["student"], settings, vocabulary)
     present = translate(rows["student_status"], vocabulary.is_present, pl.Boolean)
     unknown = rows.filter(rows["student_status"].is_not_null() & present.is_null())
     problems.cells(unknown, "student_status", "intake.unknown_student_status")

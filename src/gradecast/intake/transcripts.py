@@ -105,15 +105,7 @@ def _keep_totals(rows: pl.DataFrame, vocabulary: Vocabulary, problems: Problems)
 
 def _assemble(rows: pl.DataFrame, scale: Scale, settings: Settings, vocabulary: Vocabulary) -> Transcript:
     """Sorted throughout, so that nothing later depends on the order of the rows or files."""
-    marks = rows.select(list(MARKS)).filter(rows["reason"].is_null())
-    if marks["credits"].null_count():
-        usual = _latest(rows, "course", "credits")
-        fallback = pl.col("course").replace_strict(
-            usual["course"], usual["credits"], default=None, return_dtype=pl.Float64
-        )
-        marks = marks.with_columns(
-            pl.coalesce("credits", fallback, pl.lit(settings.courses.default_credits, pl.Float64))
-        )
+    marks = with_usual_credits(rows.select(list(MARKS)).filter(rows["reason"].is_null()), rows, settings)
 
     def described(key: str, details: tuple[str, ...]) -> pl.DataFrame:
         table = rows.select(pl.col(key).unique())
@@ -130,12 +122,25 @@ def _assemble(rows: pl.DataFrame, scale: Scale, settings: Settings, vocabulary: 
     # A date that Excel made of a term is no label to show.
     labels = rows.select("term", "label").unique().drop_nulls().filter(~pl.col("label").str.contains(":"))
     return Transcript(
-        marks.sort("term", "student", "course", "attempt", "status", "grade"),
+        in_order(marks),
         students,
         described("course", COURSE_DETAILS),
         scale,
         dict(labels.sort("label").iter_rows()),
     )
+
+
+def in_order(marks: pl.DataFrame) -> pl.DataFrame:
+    return marks.sort("term", "student", "course", "attempt", "status", "grade")
+
+
+def with_usual_credits(marks: pl.DataFrame, rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """A mark without credits gets its course's latest in `rows`, or else the default."""
+    if not marks["credits"].null_count():
+        return marks
+    usual = _latest(rows, "course", "credits")
+    fallback = pl.col("course").replace_strict(usual["course"], usual["credits"], default=None, return_dtype=pl.Float64)
+    return marks.with_columns(pl.coalesce("credits", fallback, pl.lit(settings.courses.default_credits, pl.Float64)))
 
 
 def _latest(rows: pl.DataFrame, key: str, detail: str) -> pl.DataFrame:

@@ -5,7 +5,7 @@ import polars as pl
 
 from gradecast.forecasting.backtest import Backtest
 from gradecast.messages import Message
-from gradecast.reports.charts import GREY, INK, PALE, RED, Chart, chart, hover
+from gradecast.reports.charts import INK, PALE, RED, Chart, chart, hover, level_line
 from gradecast.reports.names import title_of, with_student
 from gradecast.reports.words import Words
 
@@ -49,21 +49,11 @@ def stars_chart(backtest: Backtest, words: Words) -> tuple[Chart, Message] | Non
             "marker": {"symbol": "circle-open", "size": 8, "color": INK},
         },
     ]
-    pass_mark = transcript.scale.pass_mark
-    line = {
-        "type": "line",
-        "xref": "paper",
-        "x0": 0,
-        "x1": 1,
-        "y0": pass_mark,
-        "y1": pass_mark,
-        "line": {"color": GREY, "width": 1, "dash": "dot"},
-    }
     figure = chart(
         traces,
         {"title": words("backtest.stars_axis"), "showticklabels": False, "showgrid": False},
         {"title": words.heading("grade")},
-        shapes=[line],
+        shapes=[level_line(transcript.scale.pass_mark)],
     )
     return figure, Message(
         "backtest.stars_hint",

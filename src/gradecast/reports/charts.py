@@ -44,6 +44,11 @@ def chart(traces: Sequence[Mapping[str, Any]], x: Mapping[str, Any], y: Mapping[
     return {"data": list(traces), "layout": base | layout, "config": CONFIG}
 
 
+def level_line(mark: float) -> dict[str, object]:
+    line = {"color": GREY, "width": 1, "dash": "dot"}
+    return {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": mark, "y1": mark, "line": line}
+
+
 def as_text(text: str) -> str:
     """Plotly reads tags and links in any label."""
     return html.escape(text, quote=False)

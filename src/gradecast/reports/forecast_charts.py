@@ -3,7 +3,7 @@
 import polars as pl
 
 from gradecast.records.transcript import Transcript
-from gradecast.reports.charts import GREY, INK, RED, Chart, as_text, chart, hover
+from gradecast.reports.charts import GREY, INK, RED, Chart, as_text, chart, hover, level_line
 from gradecast.reports.names import with_student
 from gradecast.reports.words import Words
 
@@ -35,7 +35,7 @@ def spread_chart(rows: pl.DataFrame, transcript: Transcript, words: Words) -> Ch
             }
         )
     x = {"title": words("backtest.stars_axis"), "showticklabels": False, "showgrid": False}
-    return chart(traces, x, {"title": words.heading("grade")}, shapes=[_level(transcript.scale.pass_mark)])
+    return chart(traces, x, {"title": words.heading("grade")}, shapes=[level_line(transcript.scale.pass_mark)])
 
 
 def trend_chart(sittings: pl.DataFrame, transcript: Transcript, words: Words) -> Chart | None:
@@ -57,10 +57,5 @@ def trend_chart(sittings: pl.DataFrame, transcript: Transcript, words: Words) ->
         labels = hover(f"{course} {grade:g}" for course, grade in some.select("course_name", "grade").iter_rows())
         points = {"x": some["label"].to_list(), "y": some["grade"].to_list(), "marker": marker | {"size": 8}}
         traces.append({**points, **labels, "mode": "markers", "name": words(f"student.{name}_course")})
-    shapes = [_level(transcript.scale.pass_mark)]
+    shapes = [level_line(transcript.scale.pass_mark)]
     return chart(traces, {"type": "category", "showgrid": False}, {"title": words.heading("grade")}, shapes=shapes)
-
-
-def _level(mark: float) -> dict[str, object]:
-    line = {"color": GREY, "width": 1, "dash": "dot"}
-    return {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": mark, "y1": mark, "line": line}

@@ -68,7 +68,7 @@ def forecast_page(
         "no_courses": _no_courses(forecast),
         "courses_at_risk": Listing(at_risk, course_columns, course_tones, links={"course": "forecasts"}),
         "courses": Listing(by_fails, course_columns, course_tones, links={"course": "forecasts"}, page_rows=10),
-        "forecasts": _forecasts(forecast, forecasts, words),
+        "forecasts": forecast_listing(forecast, forecasts, words),
         "forecasts_hint": Message("forecast.forecasts_hint", high=bands.high, medium=bands.medium),
         "trust": forecast.backtest and trust_view(forecast.backtest, words),
         "method": [
@@ -151,7 +151,7 @@ def _students(outlook: Outlook | None, table: Table, words: Words) -> Listing:
     )
 
 
-def _forecasts(forecast: Forecast, table: Table, words: Words) -> Listing:
+def forecast_listing(forecast: Forecast, table: Table, words: Words) -> Listing:
     scale = forecast.transcript.scale
     # A forecast of 59.7 must not read as a pass.
     step = 10**-scale.decimals

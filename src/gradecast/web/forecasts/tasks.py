@@ -43,7 +43,7 @@ def make(work: Work, number: int) -> Commit:
     roster = held.roster.filter(term=term) if term and term not in transcript.finished_terms else held.roster.clear()
     forecast = forecasts.forecast(
         transcript,
-        roster=replace(transcript, marks=roster) if roster.height else None,  # type: ignore[arg-type]
+        roster=replace(transcript, marks=roster) if roster.height else None,
         term=term,
         course=run.course or None,
         cohort=run.cohort or None,

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from gradecast.forecasting.forecast import Forecast
 from gradecast.records.transcript import SITTING, failed
-from gradecast.reports.forecast_page import _forecasts as forecast_listing
+from gradecast.reports.forecast_page import forecast_listing
 from gradecast.reports.listing import Listing
 from gradecast.reports.names import course_title, title_of
 from gradecast.reports.reason_texts import reason_texts

@@ -7,7 +7,7 @@ import polars as pl
 from django.http import HttpResponse
 from django.utils import timezone
 
-from gradecast.reports.forecast_page import _forecasts as forecast_listing
+from gradecast.reports.forecast_page import forecast_listing
 from gradecast.web.cases import steps
 from gradecast.web.cases.forms import ContactForm
 from gradecast.web.cases.models import Contact
