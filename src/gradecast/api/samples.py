@@ -12,7 +12,7 @@ from gradecast.reports.files import write_files
 from gradecast.reports.words import Words
 
 if TYPE_CHECKING:
-    from gradecast.demo import DemoFiles
+    from gradecast.demo import DemoFiles, Size
     from gradecast.forecasting.forecast import Forecast
 
 
@@ -44,14 +44,14 @@ def run_demo(
     return result
 
 
-def write_demo(folder: Path, lang: Language, seed: int, progress: Progress) -> "DemoFiles":
+def write_demo(folder: Path, lang: Language, seed: int, progress: Progress, size: "Size | None" = None) -> "DemoFiles":
     from gradecast.demo import Size, simulate, write_exports
     from gradecast.demo.in_term import write_term_files
     from gradecast.demo.responses import write_responses
     from gradecast.demo.samples import write_samples
 
     progress(Message("forecast.stage_simulating"), 0, 1)
-    university = simulate(Size(), lang, check_seed(seed))
+    university = simulate(size or Size(), lang, check_seed(seed))
     files = write_exports(university, made_folder(folder), lang)
     write_term_files(university, folder, lang, seed)
     write_responses(university, folder, lang, seed)

@@ -3,12 +3,11 @@
 from datetime import timedelta
 
 from django.apps import apps
-from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from gradecast.web import store
+from gradecast.web import CHORES, store
 from gradecast.web.jobs.models import Job
 
 # A folder that no row names is left alone for this long: an upload may be on its way to one.
@@ -16,7 +15,7 @@ GRACE = timedelta(hours=1)
 
 
 def do_chores() -> None:
-    for chore in settings.CHORES:
+    for chore in CHORES:
         import_string(f"gradecast.web.{chore}")()
 
 

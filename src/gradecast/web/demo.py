@@ -43,16 +43,15 @@ def fill(files: DemoFiles, lang: Language, progress: Progress) -> None:
         ("marks", "grades-last-term", grades.filter(last)),
         ("roster", "roster", pl.read_csv(files.roster, infer_schema=False)),
     ]
+    Confirmation.objects.create(regulation=store.to_json(regulation_of(Snapshot.latest())), by=office)
     for done, (kind, name, table) in enumerate(uploads):
         progress(Message("serve.stage_demo"), done, len(uploads))
         import_now(kind, [SimpleUploadedFile(f"simulated-{name}.csv", table.write_csv().encode())], office)
         if kind == "roster":
             run = forecasts.start(Run(by=office))
-            _finish(run.job)
+            finish(run.job)
     run.refresh_from_db()
-    snapshot = Snapshot.latest()
-    Confirmation.objects.create(regulation=store.to_json(regulation_of(snapshot)), by=office)
-    _people_and_cases(records_of(snapshot), run, office, lang)
+    _people_and_cases(records_of(Snapshot.latest()), run, office, lang)
     School.objects.update(name=say("serve.demo_school", lang), demo=True)
 
 
@@ -60,11 +59,12 @@ def import_now(kind: str, files: list[SimpleUploadedFile], by: Account) -> None:
     folder, names = save_uploads(files)
     upload = Import.objects.create(kind=kind, files=names, upload=folder, by=by)
     for task in ("read", "apply"):
-        _finish(imports.start(task, upload, by))
+        finish(imports.start(task, upload, by))
         upload.refresh_from_db()
 
 
-def _finish(job: Job | None) -> None:
+def finish(job: Job | None) -> None:
+    """Do the worker's work here and now."""
     while run_next("demo"):
         pass
     if job and (problems := Job.objects.get(pk=job.pk).problems):
@@ -103,10 +103,13 @@ def _people_and_cases(records: Records, run: Run, office: Account, lang: Languag
     Case.objects.update(created=timezone.now() - timedelta(days=12))
     Case.objects.filter(pk__in=numbers(own[:3])).update(opened=timezone.now() - timedelta(days=10))
     steps.acknowledge(numbers(own[:2]), counsellor)
+    Case.objects.filter(pk__in=numbers(own[:2])).update(acknowledged=timezone.now() - timedelta(days=8))
     for case, days in zip(own[:2], (-1, 14), strict=False):
         texts = {name: say(f"serve.demo_{name}", lang) for name in ("notes", "plan")}
         talk = {"day": today - timedelta(days=8), "follow_up": today + timedelta(days=days), "causes": ["foundations"]}
         steps.record_contact(Contact(student=case.student, way="meeting", by=counsellor, **talk, **texts))
-    student = own[max(len(own) - 3, 0)].student
+    unsigned = [case.student for case in own[3:-2] or own[:1]]
+    ahead = forecast.students.filter(pl.col("student").is_in(unsigned), pl.col("high_risk_courses") > 0)["student"]
+    student = ahead[-1] if len(ahead) else unsigned[0]
     Account.objects.filter(pk=student_accounts([student])[student].pk).update(email=_address("student"))
     release(run, [student], counsellor, say("serve.demo_release", lang))

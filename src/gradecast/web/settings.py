@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 import dj_database_url
 from tzlocal import get_localzone_name
 
+from gradecast.web import APPS
+
 DATA_FOLDER = Path(os.environ.get("GRADECAST_DATA") or "gradecast-data").absolute()
 PUBLIC_URL = (os.environ.get("GRADECAST_URL") or "http://127.0.0.1:8000").rstrip("/")
 CAS_URL = os.environ.get("GRADECAST_CAS", "")
@@ -28,7 +30,6 @@ SESSION_COOKIE_NAME = "gradecast_demo" if DEMO else "gradecast"
 # Offices share their computers: a session lasts a working day at most.
 SESSION_COOKIE_AGE, SESSION_EXPIRE_AT_BROWSER_CLOSE = 10 * 3600, True
 
-APPS = ("pages", "accounts", "jobs", "outbox", "imports", "forecasts", "cases", "students", "lab")
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -48,13 +49,6 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
-CHORES = (
-    "chores.clear_sessions",
-    "imports.tasks.clear_old_files",
-    "lab.tasks.clear_old_uploads",
-    "forecasts.tasks.queue_scoring",
-    "chores.remove_unnamed_folders",
-)
 ROOT_URLCONF = "gradecast.web.urls"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 CSRF_FAILURE_VIEW = "gradecast.web.pages.errors.expired"

@@ -19,7 +19,14 @@ from gradecast.web.accounts.models import COUNSELLOR, Account
 from gradecast.web.forecasts.kept import Kept
 from gradecast.web.forecasts.models import Run
 from gradecast.web.imports.models import Snapshot
-from gradecast.web.imports.records import holdings_of, records_of, settings_of, without_marks
+from gradecast.web.imports.records import (
+    confirmation_of,
+    holdings_of,
+    records_of,
+    regulation_of,
+    settings_of,
+    without_marks,
+)
 from gradecast.web.jobs.queue import QUEUED, RUNNING, Commit, Work, enqueue
 from gradecast.web.outbox.sending import Note, write
 
@@ -38,6 +45,9 @@ def make(work: Work, number: int) -> Commit:
     held, settings = holdings_of(snapshot), settings_of(snapshot)
     if held is None:
         raise InputError(Message("import.marks_first"))
+    if confirmation_of(snapshot):
+        # It may have begun as an example, but is now the school's own.
+        settings = replace(settings, regulation=regulation_of(snapshot))
     transcript = held.transcript(settings)
     term = run.term or held.next_roster_term
     roster = held.roster.filter(term=term) if term and term not in transcript.finished_terms else held.roster.clear()

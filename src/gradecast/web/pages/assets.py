@@ -5,20 +5,25 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
+from pathlib import Path
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 
 from gradecast.reports.charts import plotly_script
+from gradecast.web import APPS
 
 
-def _joined(*parts: tuple[str, str]) -> Callable[[], bytes]:
-    return lambda: b"\n".join(files(package).joinpath(path).read_bytes() for package, path in parts)
+def _joined(pattern: str, first: Traversable) -> Callable[[], bytes]:
+    """One file, and then every app's own."""
+    own = [path for app in APPS for path in sorted((Path(__file__).parents[1] / app / "static").glob(pattern))]
+    return lambda: b"\n".join(path.read_bytes() for path in (first, *own))
 
 
 ASSETS = {
-    "site.css": _joined(("gradecast.reports", "static/report.css"), (__package__, "static/site.css")),
-    "site.js": _joined(("django_htmx", "static/django_htmx/htmx-2.min.js"), (__package__, "static/site.js")),
+    "site.css": _joined("*.css", files("gradecast.reports") / "static" / "report.css"),
+    "site.js": _joined("*.js", files("django_htmx") / "static" / "django_htmx" / "htmx-2.min.js"),
     "plotly.js": plotly_script,
 }
 

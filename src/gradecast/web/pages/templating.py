@@ -3,13 +3,13 @@
 from functools import cache
 from pathlib import Path
 
-from django.conf import settings
 from django.contrib.messages import get_messages
 from django.middleware.csrf import get_token
 from django.urls import reverse
 from jinja2 import Environment
 
 from gradecast.reports.pages import TEMPLATES, make_environment
+from gradecast.web import APPS
 from gradecast.web.pages.assets import asset_url
 from gradecast.web.pages.menu import menu
 from gradecast.web.pages.wording import day, minute
@@ -17,7 +17,7 @@ from gradecast.web.pages.wording import day, minute
 
 @cache
 def environment() -> Environment:
-    folders = [Path(__file__).parents[1] / app / "templates" for app in settings.APPS]
+    folders = [Path(__file__).parents[1] / app / "templates" for app in APPS]
     jinja = make_environment([*folders, TEMPLATES])
     jinja.globals |= {
         "url": lambda name, *args: reverse(name, args=args),
