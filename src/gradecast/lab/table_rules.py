@@ -51,7 +51,7 @@ def table_rules(
     """Columns are Float64 or String. `cuts` are where bands start; without them a column is cut into thirds."""
     names, notes = choose_inputs(table, then.column if then else "", tuple(inputs))
     items, bits, known, subjects, outcomes = list[Item](), list[Bits](), list[Bits](), list[int](), list[int]()
-    for subject, name in enumerate([*names, *([then.column] if then else [])]):
+    for subject, name in enumerate([*sorted(names), *([then.column] if then else [])]):
         asked = then if then and name == then.column else None
         present = pack(table[name].is_not_null().to_numpy())
         for item, holds in _compared(table[name], asked) if asked and asked.sign else _banded(table[name], cuts):
