@@ -7,7 +7,7 @@ import typer
 
 from gradecast.cli.jobs import job
 from gradecast.cli.lab import Blanks, Sheet
-from gradecast.cli.options import MissingTerm, help_text, option
+from gradecast.cli.options import Cohort, College, Grades, MissingTerm, Register, Seed, help_text, option
 
 if TYPE_CHECKING:
     from gradecast import Result
@@ -37,4 +37,21 @@ def rules(
     return association_rules(files, kind=kind, term=term, sheet=sheet, blanks=blanks, **search, **items, **shared)
 
 
-COMMANDS = (rules,)
+@job()
+def surprises(
+    grades: Grades,
+    term: Annotated[str | None, option("surprises_term", metavar="TERM")] = None,
+    register: Register = None,
+    course: Annotated[str | None, option("surprises_course", metavar="COURSE")] = None,
+    cohort: Cohort = None,
+    college: College = None,
+    seed: Seed = 0,
+    **shared: Any,
+) -> "Result[Any]":
+    from gradecast.api.surprises import surprises
+
+    scope: dict[str, Any] = {"course": course, "cohort": cohort, "college": college}
+    return surprises(grades, term=term, register=register, seed=seed, **scope, **shared)
+
+
+COMMANDS = (rules, surprises)
