@@ -41,6 +41,7 @@ def rules(
 def surprises(
     grades: Grades,
     term: Annotated[str | None, option("surprises_term", metavar="TERM")] = None,
+    coursework: Annotated[list[Path] | None, option("surprises_coursework", metavar="FILE")] = None,
     register: Register = None,
     course: Annotated[str | None, option("surprises_course", metavar="COURSE")] = None,
     cohort: Cohort = None,
@@ -51,7 +52,7 @@ def surprises(
     from gradecast.api.surprises import surprises
 
     scope: dict[str, Any] = {"course": course, "cohort": cohort, "college": college}
-    return surprises(grades, term=term, register=register, seed=seed, **scope, **shared)
+    return surprises(grades, term=term, coursework=coursework, register=register, seed=seed, **scope, **shared)
 
 
 COMMANDS = (rules, surprises)

@@ -90,7 +90,7 @@ def find_surprises(
     compared = results.filter("known").drop_nulls("predicted")
     found, counted = [_far_outside(compared, scale.span)], None
     if coursework is not None:
-        on_scale = coursework.with_columns(scale.low + scale.span * pl.col("coursework", "exam"))
+        on_scale = coursework.with_columns(pl.col("coursework", "exam") * scale.span + scale.low)
         both = results.join(on_scale.drop_nulls("coursework"), on=["student", "course"], maintain_order="left")
         found, counted = [*found, _above_the_exam(both, scale.span)], both.filter(listed).height
     students = pl.concat(found, how="diagonal").filter(listed).drop("known").cast({"kind": KIND})
