@@ -134,7 +134,9 @@ def moodle(data: Path) -> None:
         rows.append([target, week or "all", *(f"{error:.1f}" for error in errors["rmse"])])
     print_table(["Mark", "Weeks", "Network", "Least squares", "Mean"], rows)
     table = behaviour(log, year=2018, marks=marks, target="Exam").table
-    ranks = table.select(pl.corr(trait, "final", method="spearman").round(2) for trait in TRAITS)
+    ranks = table.select(
+        pl.corr(trait, "final", method="spearman").round(2) for trait in TRAITS if trait in table.columns
+    )
     print_table(ranks.columns, ranks.rows())
 
 

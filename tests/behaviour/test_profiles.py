@@ -7,7 +7,7 @@ import pytest
 
 import gradecast
 from gradecast.api.behaviour import behaviour
-from gradecast.behaviour import indicators
+from gradecast.behaviour import indicators, log_indicators
 from gradecast.behaviour.traits import TRAITS
 from gradecast.messages import has_wording
 from gradecast.reports.behaviour_feedback import student_chart
@@ -85,18 +85,19 @@ def test_a_trait_is_a_place_in_the_students_own_class():
     busy = log_of([20, 21, 22, 23, 24]).with_columns(course=pl.lit("PH1"))
     result = behaviour(pl.concat([log_of([1, 2, 3, 4, 9]), busy]))
     assert result.table["attitude"].to_list() == [10, 10, 30, 30, 50, 50, 70, 70, 90, 90]
-    assert "reflection" not in result.table.columns
+    assert not {"reflection", "efficiency"} & set(result.table.columns)
     assert row(result, "s000", "feedback")[0] == (
         "Your attitude has room to grow (logins: 1, against a usual 3). "
         "Try a short visit before and after each lesson. You open documents most."
     )
-    assert student_chart(result.details, 0, Words("en"))["data"][0]["text"][1] == "10"
+    assert student_chart(result.details, 0, Words("en"))["data"][0]["text"][0] == "10"
 
 
 def test_nothing_after_the_week_counts_and_neither_does_order_or_batching(monkeypatch):
     log = log_of([3, 9, 14, 20, 30, 12])
     early = behaviour(log.filter(pl.col("time") < MONDAY + timedelta(days=13, hours=15))).table
     monkeypatch.setattr(indicators, "BATCH_ROWS", 7)
+    monkeypatch.setattr(log_indicators, "MEMBERS_AT_ONCE", 4)
     assert behaviour(log.sample(fraction=1, shuffle=True, seed=0), week=2).table.equals(early)
 
 
@@ -198,3 +199,14 @@ def test_bad_input_is_explained(options, said):
 def test_every_indicator_of_a_judged_trait_has_advice():
     names = {name for trait, names in TRAITS.items() if trait != "preference" for name in names}
     assert [name for name in names if not has_wording(f"behaviour.tip_{name}")] == []
+
+
+def test_the_mark_to_learn_and_the_final_exam_are_no_indicators():
+    book = text_file("student,Essay (out of 10),Project (out of 50),Final exam\n1,8,10,30\n2,5,50,90\n")
+    assert behaviour(book).table["work_score"].to_list() == [0.5, 0.75]
+    assert behaviour(book, marks=book, target="Project (out of 50)").table["work_score"].to_list() == [0.8, 0.5]
+
+
+def test_a_register_gives_names_and_takes_out_those_who_left():
+    register = pl.DataFrame({"student": ["s000", "s001"], "name": ["赵一", "钱二"], "status": ["在读", "休学"]})
+    assert behaviour(log_of([1, 2]), register=register).table["student", "name"].rows() == [("s000", "赵一")]

@@ -11,6 +11,7 @@ from gradecast.api.result import Result
 from gradecast.api.sources import Grades, Loaded
 from gradecast.api.tables import OpenTable
 from gradecast.api.term_files import TermFiles
+from gradecast.behaviour.coursework_marks import without_the_exam
 from gradecast.behaviour.term_so_far import UNNAMED, TermSoFar, term_so_far, with_one_course
 from gradecast.behaviour.traits import TRAITS
 from gradecast.forecasting.history import enrolments
@@ -64,8 +65,8 @@ def behaviour(
     course = transcript.find_course(course) if transcript and course else course
     records = read_records(files, context, Binding(course, term, year=year), calendar, transcript)
     if register is not None:
-        gone = read_register(register, context.settings, records.people["student"]).filter(~pl.col("present"))
-        records = replace(records, people=records.people.join(gone, on="student", how="anti"))
+        records = _with_register(records, register, context)
+    records = replace(records, coursework=without_the_exam(records.coursework, target))
     so_far = matched_term(records, transcript, week, finished=marks is not None)
 
     students, notes = so_far.students["student"], [*records.notes, *context.notes]
@@ -120,6 +121,14 @@ def matched_term(records: InTerm, transcript: Transcript | None, week: int | Non
     known = known.update(enrolled.select(*SITTING, "section"), on=list(SITTING))
     finished |= max(known["term"]) in transcript.finished_terms
     return replace(term_so_far(replace(matched.records, people=known), week, finished), unmatched=matched.unmatched)
+
+
+def _with_register(records: InTerm, register: Sources, context: Context) -> InTerm:
+    """With the register's names, and without those who have left or are on leave."""
+    people = records.people
+    known = read_register(register, context.settings, people["student"])
+    people = people.update(known.select("student", pl.col("^name$")), on="student")
+    return replace(records, people=people.join(known.filter(~pl.col("present")), on="student", how="anti"))
 
 
 def _read_ratings(source: Source, students: pl.Series, context: Context) -> pl.DataFrame:

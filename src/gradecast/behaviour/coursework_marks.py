@@ -1,13 +1,29 @@
 """A finished term's coursework as one mark, to set beside the exam."""
 
+import re
+
 import polars as pl
 
 from gradecast.behaviour.progress import _latest_totals
 from gradecast.behaviour.term_so_far import TermSoFar
 from gradecast.behaviour.work_progress import _with_item_figures, known_work
+from gradecast.intake.cells import translate
+from gradecast.intake.vocabulary import header_key
 
 # A final essay or project is coursework.
 FINAL_EXAM = r"(?i)^(期末(考试|卷面|测试)?|卷面)(成绩|分)?$|期末考试|^exam$|final[ _]exam"
+
+
+def without_the_exam(coursework: pl.DataFrame, target: str | None) -> pl.DataFrame:
+    """The final exam is no behaviour, and a column that a network is to learn must not be among its inputs."""
+    wanted = header_key(target or "")
+
+    def is_target(item: str) -> bool:
+        # An item's title has lost the full marks, or the platform's number, that its header had.
+        return re.fullmatch(rf"{re.escape(header_key(item))}(\D*\d.*|real|percentage)?", wanted) is not None
+
+    learnt = translate(coursework["item"], is_target, pl.Boolean)
+    return coursework.filter(~learnt & ~pl.col("item").str.contains(FINAL_EXAM))
 
 
 def coursework_marks(term: TermSoFar) -> pl.DataFrame:
@@ -17,7 +33,7 @@ def coursework_marks(term: TermSoFar) -> pl.DataFrame:
     which missing work is zero and excused work is left out.
     """
     classes = term.classes
-    work = _with_item_figures(known_work(term.records.coursework, classes), classes.last_day)
+    work = _with_item_figures(known_work(term.records.coursework, classes))
     final = pl.col("item").str.contains(FINAL_EXAM)
     share = pl.when(~final & pl.col("kind").is_in(["assignment", "quiz"])).then(pl.coalesce("with_misses", "share"))
     weight = pl.col("weight").filter(share.is_not_null())

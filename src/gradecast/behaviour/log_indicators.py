@@ -5,7 +5,7 @@ order, and the rest is counting. A log is taken in batches, so that its text nee
 """
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +27,8 @@ DAY = 86_400
 DEED_AT, SECOND_AT, ROW_AT = 3, 7, 39
 # Seconds are counted from the start of a week before any term's first record.
 FIRST_DAY = -143 * WEEK + 1
+# So few that their events stay in the processor's cache.
+MEMBERS_AT_ONCE = 512
 
 Keys = NDArray[np.int64]
 Figures = dict[str, NDArray[np.float64]]
@@ -37,45 +39,66 @@ def log_indicators(batches: Iterable[pl.DataFrame], members: pl.DataFrame) -> pl
 
     Batches follow `EVENTS`, with every `day` known. Times are null for a student whose events have only dates.
     """
-    size, parts = members.height, [np.empty(0, np.int64)]
+    size, parts, texts = members.height, [np.empty(0, np.int64)], _Texts()
     numbered, stated = members.select(SITTING).with_row_index("member"), np.zeros((4, size))
     for batch in batches:
-        keys, seconds = _encode(batch, numbered)
+        keys, seconds = _encode(batch, numbered, texts)
         parts.append(keys)
         if len(given := np.flatnonzero(~np.isnan(seconds))):
             stated += _time_spent(keys[given], seconds[given], size)
     keys = np.concatenate(parts)
     del parts
     keys.sort()
-    figures = _counts(keys, size) | _times(keys, stated, size)
-    opened = _tally(keys[(keys & 7) < len(MEDIA) - 1], size, len(MEDIA), 0)
-    favourite = pl.Series(MEDIA, dtype=pl.String).gather(np.where(opened.any(axis=1), opened.argmax(axis=1), -1))
-    return pl.DataFrame(figures, nan_to_null=True).with_columns(
-        media_kinds=pl.Series((opened > 0).sum(axis=1), dtype=pl.Float64), favourite=favourite
+    firsts = np.arange(0, max(size, 1), MEMBERS_AT_ONCE)
+    blocks = np.split(keys, np.searchsorted(keys, firsts[1:] << ROW_AT))
+    return pl.concat(
+        _summed_up(block - (first << ROW_AT), stated[:, first : first + MEMBERS_AT_ONCE])
+        for first, block in zip(firsts, blocks, strict=True)
     )
 
 
-def _encode(batch: pl.DataFrame, members: pl.DataFrame) -> tuple[Keys, NDArray[np.float64]]:
+def _summed_up(keys: Keys, stated: NDArray[np.float64]) -> pl.DataFrame:
+    size = stated.shape[1]
+    opened = _tally(keys, size, len(MEDIA), 0)[:, :-1]
+    favourite = pl.Series(MEDIA, dtype=pl.String).gather(np.where(opened.any(axis=1), opened.argmax(axis=1), -1))
+    figures = _counts(keys, size) | _times(keys, stated, size) | {"media_kinds": (opened > 0).sum(axis=1, dtype=float)}
+    return pl.DataFrame(figures, nan_to_null=True).with_columns(favourite=favourite)
+
+
+class _Texts:
+    """Numbers a log's different texts as they turn up, and matches each against the patterns just once."""
+
+    def __init__(self) -> None:
+        self.categories = pl.Categories.random()
+        # Polars forgets the numbers once no series uses them.
+        self.column = pl.Series(dtype=pl.Categorical(self.categories))
+        self.meanings = {name: np.array([len(patterns)], np.uint8) for name, patterns in WORDS.items()}
+
+    def numbers(self, texts: pl.Series) -> NDArray[np.uint32]:
+        """Places in `meanings`, which holds the number of the first pattern to match. A blank's place is 0."""
+        numbers = (texts.cast(self.column.dtype).to_physical() + 1).fill_null(0).to_numpy()
+        new = self.categories.to_series()[len(self.meanings["deeds"]) - 1 :]
+        for name, patterns in WORDS.items() if len(new) else ():
+            matches = [new.str.contains(f"(?i){pattern}").fill_null(False).to_numpy() for pattern in patterns.values()]
+            found = np.select(matches, range(len(matches)), len(matches)).astype(np.uint8)
+            self.meanings[name] = np.concatenate([self.meanings[name], found])
+        return numbers
+
+
+def _encode(batch: pl.DataFrame, members: pl.DataFrame, texts: _Texts) -> tuple[Keys, NDArray[np.float64]]:
     """The members' events as numbers, and the seconds that the log itself gives for them."""
-    deed = _meaning(batch["action"], WORDS["deeds"])
-    medium = pl.coalesce(_meaning(batch[name], WORDS["media"]) for name in ("resource", "kind", "action"))
-    opens = deed.is_in([DEEDS.index(name) for name in ("views", "downloads")]).fill_null(True)
+    resource, kind, action = (texts.numbers(batch[name]) for name in ("resource", "kind", "action"))
+    deed, media, none = texts.meanings["deeds"][action], texts.meanings["media"], len(MEDIA) - 1
+    medium = media[resource]
+    for otherwise in (kind, action):
+        medium = np.where(medium == none, media[otherwise], medium)
+    opens = np.isin(DEEDS, ["views", "downloads", "unknown"])[deed]
+    meaning = pl.Series(deed << DEED_AT | np.where(opens, medium, none))
     clock = (pl.col("time").dt.epoch("s") % DAY).fill_null(0)
     second = (pl.col("day").cast(pl.Int64) - FIRST_DAY).clip(0) * DAY + clock
-    meaning = deed.fill_null(len(DEEDS) - 1) * 2**DEED_AT + pl.when(opens).then(medium).fill_null(len(MEDIA) - 1)
     events = batch.select(*SITTING, "seconds", key=second * 2**SECOND_AT + meaning).join(members, on=SITTING)
     keys = events["key"] + events["member"].cast(pl.Int64) * 2**ROW_AT
     return keys.to_numpy(), events["seconds"].to_numpy()
-
-
-def _meaning(texts: pl.Series, patterns: Mapping[str, str]) -> pl.Expr:
-    """The number of the first pattern that each text matches. Each different text is tried once."""
-    distinct, text = texts.drop_nulls().unique(), pl.col(texts.name)
-    tried = (pl.when(text.str.contains(f"(?i){pattern}")).then(n) for n, pattern in enumerate(patterns.values()))
-    found = distinct.to_frame().with_columns(number=pl.coalesce(tried).cast(pl.Int64)).drop_nulls()
-    if found.is_empty():
-        return pl.lit(None, pl.Int64)
-    return pl.lit(texts.replace_strict(found[texts.name], found["number"], default=None, return_dtype=pl.Int64))
 
 
 def _tally(keys: Keys, size: int, kinds: int, at: int) -> NDArray[np.intp]:

@@ -10,6 +10,8 @@ from gradecast.behaviour.indicators import INDICATORS
 
 TRAITS: dict[str, list[str]] = tomllib.loads(Path(__file__).with_name("traits.toml").read_text(encoding="utf-8"))
 NEUTRAL = ("preference",)
+# How time is spent says nothing of efficiency without one of these.
+RESULTS = ("work_score", "tasks_share")
 # A place among fewer says little, and gives the others' figures away.
 FEWEST_CLASSMATES = 5
 # Places from 0 to 100 that are worth a word of praise, or of advice.
@@ -30,6 +32,8 @@ def trait_indices(indicators: pl.DataFrame) -> pl.DataFrame:
     means = places(indicators).with_columns(
         pl.mean_horizontal(names).round(6).alias(trait) for trait, names in TRAITS.items()
     )
+    shows_results = pl.any_horizontal(pl.col(RESULTS).is_not_null())
+    means = means.with_columns(efficiency=pl.when(shows_results).then("efficiency"))
     return means.select("row", *(place(pl.col(trait)).alias(trait) for trait in TRAITS))
 
 

@@ -16,7 +16,7 @@ from gradecast.reports.report import Report, Style, Table
 from gradecast.reports.training_report import _result, _scores, _verdict
 from gradecast.reports.words import Words
 
-WHO = ("student", "name", "course", "section")
+WHO = ("student", "name", "course", "term", "section")
 RATINGS = tuple(f"{trait}_rating" for trait in TRAITS)
 STYLES: dict[str, Style] = dict.fromkeys((*INDICATORS, *TRAITS, "place"), 0)
 STYLES |= dict.fromkeys((*SHARES, "attendance_rate"), "percent")
@@ -56,16 +56,14 @@ def behaviour_report(profiles: Profiles, words: Words) -> Report:
         who = [name for name in WHO if name in rows.columns and (name == "student" or rows[name].n_unique() > 1)]
         judged = [trait for trait in traits if trait not in NEUTRAL]
         weakest = replace(main, frame=main.frame.sort(pl.mean_horizontal(50, *judged), maintain_order=True))
+        blanks = pl.sum_horizontal(0, *(pl.col(name).is_null() for name in indicators))
+        fullest = replace(main, name="indicators", frame=main.frame.sort(blanks, maintain_order=True))
         tones = {trait: pl.when(pl.col(trait) <= WEAK).then(pl.lit("medium")) for trait in judged}
         filters = ("course", "section", "term")
         listings = [
             *([Listing(weakest, (*who, *traits, "feedback"), tones, filters=filters, page_rows=10)] if traits else []),
             *(Listing(table) for table in extras),
-            *(
-                [Listing(replace(main, name="indicators"), (*who, *indicators), filters=filters, page_rows=10)]
-                if indicators
-                else []
-            ),
+            *([Listing(fullest, (*who, *indicators), filters=filters, page_rows=10)] if indicators else []),
             *([Listing(habits, page_rows=10)] if profiles.habits.height else []),
         ]
         hints = {listing.table.name: words(f"behaviour.hint_{listing.table.name}") for listing in listings}
