@@ -151,6 +151,8 @@ def test_study_habits_by_hand():
     undated = behaviour(files)
     assert undated.tables["habits"].rows() == [("01", 0.5, 70, 3), ("02", 0.75, 70, 0)]
     assert any("--months" in note for note in undated.notes)
+    undated.save("out.html", "out.xlsx")
+    behaviour(files[2]).save("loans-alone.html")
 
 
 def test_the_habits_table_trains_the_preset_as_it_is():
@@ -210,3 +212,8 @@ def test_the_mark_to_learn_and_the_final_exam_are_no_indicators():
 def test_a_register_gives_names_and_takes_out_those_who_left():
     register = pl.DataFrame({"student": ["s000", "s001"], "name": ["赵一", "钱二"], "status": ["在读", "休学"]})
     assert behaviour(log_of([1, 2]), register=register).table["student", "name"].rows() == [("s000", "赵一")]
+
+
+def test_work_is_on_time_only_where_something_shows_it():
+    lines = "student,course,item,score,out_of,due,submitted\n1,A,W1,8,10,7,6\n1,A,W2,8,10,14,16\n1,B,W1,8,10,,\n"
+    assert behaviour(text_file(lines)).table["course", "on_time_share"].rows() == [("A", 0.5), ("B", None)]

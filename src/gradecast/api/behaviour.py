@@ -18,6 +18,7 @@ from gradecast.forecasting.history import enrolments
 from gradecast.forecasting.pooled import POOLED
 from gradecast.intake.calendar import read_calendar
 from gradecast.intake.formats import Source, Sources, source_files
+from gradecast.intake.identifiers import match_spelling
 from gradecast.intake.in_term import Binding, Uploads, read_in_term, uploads_of
 from gradecast.intake.in_term.matching import match_students
 from gradecast.intake.register import read_register
@@ -109,9 +110,13 @@ def matched_term(records: InTerm, transcript: Transcript | None, week: int | Non
     for column in ("course", "term"):
         if names := people.filter(pl.col(column) == UNNAMED)["file"].unique().sort().head(3).to_list():
             raise InputError(Message(f"behaviour.no_{column}", files=names))
-    if others := sorted(set(people["term"]) - set(transcript.terms)):
+    # In a term that the transcript has not reached, the files themselves say who is enrolled.
+    unrecorded = people.filter(~pl.col("term").is_in(transcript.terms), ~pl.col("by_name")).select(SITTING).unique()
+    unrecorded = unrecorded.with_columns(match_spelling(unrecorded["student"], transcript.students["student"]))
+    enrolled = pl.concat([enrolments(transcript), unrecorded], how="diagonal")
+    enrolled = enrolled.join(transcript.students.filter(~pl.col("present")), on="student", how="anti")
+    if others := sorted(set(people["term"]) - set(enrolled["term"])):
         raise InputError(Message("behaviour.term_not_in_grades", terms=[*map(transcript.label, others)]))
-    enrolled = enrolments(transcript).join(transcript.select_students(), on="student", how="semi")
     matched = match_students(records, transcript, enrolled)
     if matched.records.people.is_empty():
         theirs, ours = (rows["student"].unique().sort().head(3).to_list() for rows in (people, enrolled))

@@ -37,7 +37,7 @@ def surprises(
     `course`, `cohort` and `college` narrow the lists; a student is still set against their whole class.
     """
     context, term, seed = Context.of(options), term and read_term(term), check_seed(seed)
-    loaded = Loaded.of(grades, context).with_register(register)
+    loaded = Loaded.of(grades, context, term).with_register(register)
     transcript = loaded.transcript
     term, scope = term_to_review(transcript, term), Scope(course and transcript.find_course(course), cohort, college)
     shares = None

@@ -43,10 +43,12 @@ def find_indicators(records: InTerm, classes: Classes) -> pl.DataFrame:
     progress = find_progress(replace(records, events=records.events.clear()), classes)
     work_set = pl.col("work_set").replace(0, None).cast(pl.Float64)
     handed = work_set - pl.col("work_missed")
+    # Without dates or a mark for lateness, nothing shows that work was on time.
+    timed = (pl.col("days_late").is_not_null() | (pl.col("work_late") > 0)).any().over("class")
     progress = progress.select(
         *("row", "work_score"),
         handed_share=handed / work_set,
-        on_time_share=(handed - pl.col("work_late")).clip(0) / work_set,
+        on_time_share=pl.when(timed).then((handed - pl.col("work_late")).clip(0) / work_set),
         attended_share=1 - pl.col("absence_rate"),
     )
     found = logged.join(progress, on="row").join(

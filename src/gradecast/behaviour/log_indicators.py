@@ -95,7 +95,7 @@ def _encode(batch: pl.DataFrame, members: pl.DataFrame, texts: _Texts) -> tuple[
     opens = np.isin(DEEDS, ["views", "downloads", "unknown"])[deed]
     meaning = pl.Series(deed << DEED_AT | np.where(opens, medium, none))
     clock = (pl.col("time").dt.epoch("s") % DAY).fill_null(0)
-    second = (pl.col("day").cast(pl.Int64) - FIRST_DAY).clip(0) * DAY + clock
+    second = (pl.col("day").cast(pl.Int64) - FIRST_DAY).clip(0, 2**32 // DAY - 2) * DAY + clock
     events = batch.select(*SITTING, "seconds", key=second * 2**SECOND_AT + meaning).join(members, on=SITTING)
     keys = events["key"] + events["member"].cast(pl.Int64) * 2**ROW_AT
     return keys.to_numpy(), events["seconds"].to_numpy()

@@ -16,6 +16,8 @@ RESULTS = ("work_score", "tasks_share")
 FEWEST_CLASSMATES = 5
 # Places from 0 to 100 that are worth a word of praise, or of advice.
 STRONG, WEAK = 65, 30
+# In a close class a place can be high or low over nothing, so the figure must be off the median by this share.
+LEAST_GAP = 0.05
 
 
 def place(value: pl.Expr) -> pl.Expr:
@@ -59,9 +61,12 @@ def talking_points(traits: pl.DataFrame, comparisons: pl.DataFrame) -> pl.DataFr
     indices = traits.unpivot(list(TRAITS), index="row", variable_name="trait", value_name="index")
     evidence = evidence.join(indices, on=["row", "trait"])
     index, own, ahead = pl.col("index"), pl.col("place"), pl.col("value") - pl.col("class_median")
+    least = LEAST_GAP * pl.col("class_median")
     sides = {
-        "strength": evidence.filter(index >= STRONG, own >= STRONG, ahead > 0).sort(-index, -own, "trait", "indicator"),
-        "weakness": evidence.filter(index <= WEAK, own <= WEAK, ahead < 0).sort(index, own, "trait", "indicator"),
+        "strength": evidence.filter(index >= STRONG, own >= STRONG, ahead > least).sort(
+            -index, -own, "trait", "indicator"
+        ),
+        "weakness": evidence.filter(index <= WEAK, own <= WEAK, ahead < -least).sort(index, own, "trait", "indicator"),
     }
     return pl.concat(
         rows.unique("row", keep="first").select("row", "trait", "indicator", "value", "class_median", side=pl.lit(side))

@@ -49,10 +49,12 @@ class Surprises:
 def term_to_review(transcript: Transcript, term: str | None) -> str:
     """The term asked for, or the last whose results are in."""
     marked = transcript.marks.drop_nulls("grade")["term"].unique().sort().to_list()
-    term = term or max(set(marked) & set(transcript.finished_terms), default=None)
-    if term is None or term not in marked:
-        terms = [*map(transcript.label, marked[-6:])] or ["-"]
-        raise InputError(Message("surprises.no_marks", term=transcript.label(term) if term else "-", terms=terms))
+    if not marked:
+        raise InputError(Message("surprises.needs_marks"))
+    term = term or max(set(marked) & set(transcript.finished_terms), default=marked[-1])
+    if term not in marked:
+        terms = [*map(transcript.label, marked[-6:])]
+        raise InputError(Message("surprises.no_marks", term=transcript.label(term), terms=terms))
     return term
 
 

@@ -26,7 +26,7 @@ def read_baskets(grid: Grid) -> pl.DataFrame:
     items = items.drop_nulls()
     items = items.with_columns(_usual_spelling(items["item"]))
     # The words of titles and headers are never seen again.
-    items = items.filter(pl.col(ROW) >= pl.col(ROW).filter(pl.col("item").is_duplicated()).min()).drop(ROW)
+    items = items.filter(pl.col(ROW) >= pl.col(ROW).filter(pl.col("item").is_duplicated()).min().fill_null(0)).drop(ROW)
     if items["basket"].n_unique() == items.height:
         raise InputError(Message("rules.single_items", place=grid.place()))
     return items

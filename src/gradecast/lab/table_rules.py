@@ -49,7 +49,10 @@ def table_rules(
     table: pl.DataFrame, search: Search, then: Wanted | None, inputs: Sequence[str] = (), cuts: Sequence[float] = ()
 ) -> Findings:
     """Columns are Float64 or String. `cuts` are where bands start; without them a column is cut into thirds."""
-    names, notes = choose_inputs(table, then.column if then else "", tuple(inputs))
+    try:
+        names, notes = choose_inputs(table, then.column if then else "", tuple(inputs))
+    except InputError as error:
+        raise error if then else InputError(Message("rules.no_columns"), *error.problems[1:]) from None
     items, bits, known, subjects, outcomes = list[Item](), list[Bits](), list[Bits](), list[int](), list[int]()
     for subject, name in enumerate([*sorted(names), *([then.column] if then else [])]):
         asked = then if then and name == then.column else None

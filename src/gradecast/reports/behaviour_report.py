@@ -55,9 +55,9 @@ def behaviour_report(profiles: Profiles, words: Words) -> Report:
     def page() -> dict[str, Any]:
         who = [name for name in WHO if name in rows.columns and (name == "student" or rows[name].n_unique() > 1)]
         judged = [trait for trait in traits if trait not in NEUTRAL]
-        weakest = replace(main, frame=main.frame.sort(pl.mean_horizontal(50, *judged), maintain_order=True))
+        weakest = replace(main, frame=_sorted(main.frame, pl.mean_horizontal(50, *judged)))
         blanks = pl.sum_horizontal(0, *(pl.col(name).is_null() for name in indicators))
-        fullest = replace(main, name="indicators", frame=main.frame.sort(blanks, maintain_order=True))
+        fullest = replace(main, name="indicators", frame=_sorted(main.frame, blanks))
         tones = {trait: pl.when(pl.col(trait) <= WEAK).then(pl.lit("medium")) for trait in judged}
         filters = ("course", "section", "term")
         listings = [
@@ -97,6 +97,11 @@ def behaviour_report(profiles: Profiles, words: Words) -> Report:
         template="behaviour.html",
         page=page,
     )
+
+
+def _sorted(rows: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
+    """The key is a mere constant where the columns that it is made of are all lacking."""
+    return rows.with_columns(key=key).sort("key", maintain_order=True).drop("key")
 
 
 def _headings(profiles: Profiles, words: Words) -> dict[str, str]:
