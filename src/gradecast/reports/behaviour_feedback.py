@@ -15,14 +15,17 @@ def feedback(profiles: Profiles, words: Words) -> pl.Series:
     rows, points = profiles.rows, profiles.points
     traits = [trait for trait in TRAITS if trait in rows.columns]
 
-    def worded(column: str, prefix: str) -> pl.Expr:
+    def worded(column: str, entry: str) -> pl.Expr:
         codes = (rows if column in rows.columns else points)[column].drop_nulls().unique()
-        texts = pl.Series([words(f"{prefix}_{code}") for code in codes], dtype=pl.String)
+        texts = pl.Series([words(entry.format(code)) for code in codes], dtype=pl.String)
         return pl.col(column).replace(codes, texts)
 
     texts = {name: amount(pl.col(name)) for name in ("value", "class_median")}
-    texts |= {"trait": worded("trait", "value.trait").str.to_lowercase(), "tip": worded("indicator", "behaviour.tip")}
-    texts |= {"indicator": worded("indicator", "value.indicator").str.to_lowercase()}
+    texts |= {
+        "trait": worded("trait", "value.trait_{}").str.to_lowercase(),
+        "tip": worded("indicator", "behaviour.tip_{}"),
+    }
+    texts |= {"indicator": worded("indicator", "value.indicator_{}").str.to_lowercase()}
     for side in ("strength", "weakness"):
         said = points.filter(side=side).select("row", words.sentence(f"behaviour.{side}", texts).alias(side))
         rows = rows.join(said, on="row", how="left", maintain_order="left")
@@ -31,7 +34,7 @@ def feedback(profiles: Profiles, words: Words) -> pl.Series:
         pl.when(pl.coalesce("strength", "weakness").is_null()).then(pl.lit(words("behaviour.much_like_the_class")))
     ]
     if "favourite" in rows.columns:
-        parts += [words.sentence("behaviour.favourite", {"medium": worded("favourite", "behaviour.medium")})]
+        parts += [words.sentence("behaviour.favourite", {"medium": worded("favourite", "behaviour.medium_{}")})]
     text = pl.concat_str(parts, separator=words("behaviour.between_sentences"), ignore_nulls=True)
     placed = pl.any_horizontal(False, *(pl.col(trait).is_not_null() for trait in traits))
     return rows.with_columns(feedback=pl.when(placed).then(text))["feedback"]

@@ -33,7 +33,8 @@ def behaviour_report(profiles: Profiles, words: Words) -> Report:
     frame = rows.with_columns(feedback(profiles, words), pl.col(traits).round(1))
     order = ("student", *INDICATORS, *TRAITS, *RATINGS, *HABITS, FINAL, "name", "course", "term", "section", "feedback")
     main = Table("behaviour", frame.select(name for name in order if name in frame.columns), STYLES, headings)
-    habits = Table("habits", profiles.habits.select(pl.exclude("term"), pl.col("^term$")), STYLES, headings)
+    # `train` would take a term for a fifth input.
+    habits = Table("habits", profiles.habits.drop("term", strict=False), STYLES, headings)
     extras = [] if model is None else [replace(_scores(model, words), name="marks_model")]
     if learned:
         styles: dict[str, Style] = {name: 3 for name in learned.scores.columns if name.endswith("rmse")}
@@ -64,7 +65,7 @@ def behaviour_report(profiles: Profiles, words: Words) -> Report:
             *([Listing(weakest, (*who, *traits, "feedback"), tones, filters=filters, page_rows=10)] if traits else []),
             *(Listing(table) for table in extras),
             *([Listing(fullest, (*who, *indicators), filters=filters, page_rows=10)] if indicators else []),
-            *([Listing(habits, page_rows=10)] if profiles.habits.height else []),
+            *([Listing(replace(habits, frame=profiles.habits), page_rows=10)] if profiles.habits.height else []),
         ]
         hints = {listing.table.name: words(f"behaviour.hint_{listing.table.name}") for listing in listings}
         hints["marks_model"] = " ".join([hints.get("marks_model", ""), *map(words, verdict)])
