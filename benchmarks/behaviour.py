@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.timing import best_of, command, print_table
-from gradecast.api.behaviour import behaviour
+from gradecast.api.behaviour import profile_learners
 from gradecast.behaviour.log_indicators import COUNTED, SAME_DEED, SESSION_GAP, WORDS, WRITTEN_TWICE, log_indicators
 from gradecast.behaviour.traits import TRAITS
 from gradecast.records.transcript import SITTING
@@ -129,11 +129,11 @@ def from_parquet(file: Path) -> None:
 def moodle(data: Path) -> None:
     log, marks, rows = data / "in-term/moodle-log.csv", data / "in-term/moodle-grades.csv", []
     for target, week in (("Exam", None), ("Overall", None), ("Overall", 8), ("Overall", 4)):
-        runs = [behaviour(log, year=2018, week=week, marks=marks, target=target, seed=seed) for seed in range(3)]
+        runs = [profile_learners(log, year=2018, week=week, marks=marks, target=target, seed=seed) for seed in range(3)]
         errors = pl.concat(run.tables["marks_model"] for run in runs).group_by("method", maintain_order=True).mean()
         rows.append([target, week or "all", *(f"{error:.1f}" for error in errors["rmse"])])
     print_table(["Mark", "Weeks", "Network", "Least squares", "Mean"], rows)
-    table = behaviour(log, year=2018, marks=marks, target="Exam").table
+    table = profile_learners(log, year=2018, marks=marks, target="Exam").table
     ranks = table.select(
         pl.corr(trait, "final", method="spearman").round(2) for trait in TRAITS if trait in table.columns
     )

@@ -6,38 +6,56 @@ from typing import TYPE_CHECKING
 from gradecast.messages import InputError
 
 if TYPE_CHECKING:
+    from gradecast.api.behaviour import profile_learners
+    from gradecast.api.feedback import evaluate_lessons, mail_teachers, save_teacher_reports
     from gradecast.api.forecasts import backtest, forecast, related
     from gradecast.api.lab import compare, predict, sweep, train
     from gradecast.api.models import save_model
+    from gradecast.api.patterns import association_rules
     from gradecast.api.records import clean, read_calendar, read_register, read_transcript, standing
     from gradecast.api.result import Result
     from gradecast.api.samples import run_demo, template
+    from gradecast.api.surprises import surprises
+    from gradecast.intake.in_term import Binding, Upload
 
 # Each name is imported on first use, so that `gradecast --help` does not wait for the numerics.
 _HOMES = {
-    "forecasts": ("backtest", "forecast", "related"),
-    "lab": ("compare", "predict", "sweep", "train"),
-    "models": ("save_model",),
-    "records": ("clean", "read_calendar", "read_register", "read_transcript", "standing"),
-    "result": ("Result",),
-    "samples": ("run_demo", "template"),
+    "api.behaviour": ("profile_learners",),
+    "api.feedback": ("evaluate_lessons", "mail_teachers", "save_teacher_reports"),
+    "api.forecasts": ("backtest", "forecast", "related"),
+    "api.lab": ("compare", "predict", "sweep", "train"),
+    "api.models": ("save_model",),
+    "api.patterns": ("association_rules",),
+    "api.records": ("clean", "read_calendar", "read_register", "read_transcript", "standing"),
+    "api.result": ("Result",),
+    "api.samples": ("run_demo", "template"),
+    "api.surprises": ("surprises",),
+    "intake.in_term": ("Binding", "Upload"),
 }
 
 __all__ = [
+    "Binding",
     "InputError",
     "Result",
+    "Upload",
+    "association_rules",
     "backtest",
     "clean",
     "compare",
+    "evaluate_lessons",
     "forecast",
+    "mail_teachers",
     "predict",
+    "profile_learners",
     "read_calendar",
     "read_register",
     "read_transcript",
     "related",
     "run_demo",
     "save_model",
+    "save_teacher_reports",
     "standing",
+    "surprises",
     "sweep",
     "template",
     "train",
@@ -47,7 +65,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"gradecast.api.{module}"), name)
+            return getattr(import_module(f"gradecast.{module}"), name)
     if name in ("nets", "rules"):
         return import_module(f"gradecast.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

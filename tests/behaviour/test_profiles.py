@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import gradecast
-from gradecast.api.behaviour import behaviour
+from gradecast.api.behaviour import profile_learners
 from gradecast.behaviour import indicators, log_indicators
 from gradecast.behaviour.traits import TRAITS
 from gradecast.messages import has_wording
@@ -51,7 +51,7 @@ MOODLE = """
 
 def test_a_moodle_log_by_hand():
     """20 September 2026 is a Sunday. Ann's gaps are 2, 20, 4, 0, 31 (a new login), a night, and 10 minutes."""
-    result = behaviour(text_file(MOODLE, "log.csv"), year=2026)
+    result = profile_learners(text_file(MOODLE, "log.csv"), year=2026)
     expected = {"logins": 3, "active_days": 2, "active_weeks": 2, "study_minutes": 36, "seconds_per_page": 540}
     expected |= {"resource_minutes": 34, "media_kinds": 2, "views": 4, "uploads": 1, "questions": 1, "reviews": 1}
     assert dict(zip(expected, row(result, "Ann Lee", *expected), strict=True)) == expected
@@ -61,7 +61,7 @@ def test_a_moodle_log_by_hand():
 
 def test_a_gradebook_numbers_the_log_and_shows_who_is_silent_dropped_or_a_stranger():
     book = "学号,姓名,选课状态,作业1(满分10)\n01,Ann Lee,,9\n02,Bo Wu,,免交\n03,Cy Ho,,6\n04,Di Ma,退课,1\n"
-    result = behaviour([text_file(MOODLE, "log.csv"), text_file(book, "book.csv")], year=2026)
+    result = profile_learners([text_file(MOODLE, "log.csv"), text_file(book, "book.csv")], year=2026)
     assert result.table["student", "logins", "work_score"].rows() == [("01", 3, 0.9), ("02", 1, None), ("03", 0, 0.6)]
     assert result.details.unmatched["name"].to_list() == ["Tess Cher"]
 
@@ -69,21 +69,26 @@ def test_a_gradebook_numbers_the_log_and_shows_who_is_silent_dropped_or_a_strang
 def test_stated_durations_go_before_gaps_and_dates_alone_give_no_times():
     header = "student,course,time,action,kind,seconds\n"
     timed = text_file(header + "1,A,2026-09-07 10:00,观看视频,,600\n1,A,2026-09-07 10:01,下载,课件,0\n", "timed.csv")
-    assert row(behaviour(timed), "1", "study_minutes", "resource_minutes", "downloads", "media_kinds") == (10, 10, 1, 2)
-    dated = behaviour(text_file(header + "1,A,2026-09-07,view,,\n1,A,2026-09-09,view,,\n"))
+    assert row(profile_learners(timed), "1", "study_minutes", "resource_minutes", "downloads", "media_kinds") == (
+        10,
+        10,
+        1,
+        2,
+    )
+    dated = profile_learners(text_file(header + "1,A,2026-09-07,view,,\n1,A,2026-09-09,view,,\n"))
     assert row(dated, "1", "active_days") == (2,)
     assert not {"logins", "study_minutes"} & set(dated.table.columns)
 
 
 def test_running_totals_stand_in_for_a_log():
     sheet = "学号,姓名,任务完成数,视频观看时长,讨论数,章节学习次数\n2601,赵一,12/20,1小时30分钟,3,41\n"
-    result = behaviour(text_file(sheet))
+    result = profile_learners(text_file(sheet))
     assert row(result, "2601", "tasks_share", "resource_minutes", "posts", "views") == (0.6, 90, 3, 41)
 
 
 def test_a_trait_is_a_place_in_the_students_own_class():
     busy = log_of([20, 21, 22, 23, 24]).with_columns(course=pl.lit("PH1"))
-    result = behaviour(pl.concat([log_of([1, 2, 3, 4, 9]), busy]))
+    result = profile_learners(pl.concat([log_of([1, 2, 3, 4, 9]), busy]))
     assert result.table["attitude"].to_list() == [10, 10, 30, 30, 50, 50, 70, 70, 90, 90]
     assert not {"reflection", "efficiency"} & set(result.table.columns)
     assert row(result, "s000", "feedback")[0] == (
@@ -95,17 +100,17 @@ def test_a_trait_is_a_place_in_the_students_own_class():
 
 def test_nothing_after_the_week_counts_and_neither_does_order_or_batching(monkeypatch):
     log = log_of([3, 9, 14, 20, 30, 12])
-    early = behaviour(log.filter(pl.col("time") < MONDAY + timedelta(days=13, hours=15))).table
+    early = profile_learners(log.filter(pl.col("time") < MONDAY + timedelta(days=13, hours=15))).table
     monkeypatch.setattr(indicators, "BATCH_ROWS", 7)
     monkeypatch.setattr(log_indicators, "MEMBERS_AT_ONCE", 4)
-    assert behaviour(log.sample(fraction=1, shuffle=True, seed=0), week=2).table.equals(early)
+    assert profile_learners(log.sample(fraction=1, shuffle=True, seed=0), week=2).table.equals(early)
 
 
 def test_ratings_train_a_network_that_is_used_only_where_it_beats_the_index():
     """These raters find the middling students most attentive, which no index can follow. Method is as the index."""
     days = np.random.default_rng(0).integers(1, 30, 80)
     log = log_of(days)
-    plain = behaviour(log).table
+    plain = profile_learners(log).table
     ratings = pl.DataFrame(
         {
             "学号": plain["student"],
@@ -113,13 +118,13 @@ def test_ratings_train_a_network_that_is_used_only_where_it_beats_the_index():
             "Method": plain["method"] / 20 + np.random.default_rng(1).normal(0, 0.3, 80),
         }
     )
-    result = behaviour(log, ratings=ratings)
+    result = profile_learners(log, ratings=ratings)
     assert result.details.learned.scores["trait", "used"].rows() == [("attitude", True), ("method", False)]
     assert np.corrcoef(result.table["attitude_rating"], ratings["学习态度"])[0, 1] > 0.95
     assert result.table["method"].equals(plain["method"])
     result.save("out.html", "out.xlsx", "out.json")
     assert "Attitude (network)" in Path("out.html").read_text("utf-8")
-    few = behaviour(log, ratings=ratings.head(10))
+    few = profile_learners(log, ratings=ratings.head(10))
     assert few.table.equals(plain)
 
 
@@ -128,7 +133,7 @@ def test_marks_are_modelled_beside_the_baselines(lang):
     rng = np.random.default_rng(1)
     days = rng.integers(1, 20, 60)
     marks = pl.DataFrame({"StudentId": [f"s{n:03}" for n in range(60)], "Exam": 40 + 2 * days + rng.normal(0, 3, 60)})
-    result = behaviour(log_of(days), marks=marks.reverse(), target="exam", lang=lang)
+    result = profile_learners(log_of(days), marks=marks.reverse(), target="exam", lang=lang)
     errors = dict(result.tables["marks_model"]["method", "rmse"].rows())
     assert set(errors) == {"network", "least-squares", "mean"}
     assert errors["network"] < 4 < 9 < errors["mean"]
@@ -147,12 +152,15 @@ def test_study_habits_by_hand():
         text_file("学号,月份,借阅量\n01,2026-09,3\n01,2026-11,6\n", "借阅.csv"),
         text_file("学号,上网时长(小时)\n01,90\n02,30\n", "上网.csv"),
     ]
-    assert behaviour(files, months=3).tables["habits"].rows() == [("01", 0.5, 70, 3, 30), ("02", 0.75, 70, 0, 10)]
-    undated = behaviour(files)
+    assert profile_learners(files, months=3).tables["habits"].rows() == [
+        ("01", 0.5, 70, 3, 30),
+        ("02", 0.75, 70, 0, 10),
+    ]
+    undated = profile_learners(files)
     assert undated.tables["habits"].rows() == [("01", 0.5, 70, 3), ("02", 0.75, 70, 0)]
     assert any("--months" in note for note in undated.notes)
     undated.save("out.html", "out.xlsx")
-    behaviour(files[2]).save("loans-alone.html")
+    profile_learners(files[2]).save("loans-alone.html")
 
 
 def test_the_habits_table_trains_the_preset_as_it_is():
@@ -174,7 +182,7 @@ def test_the_habits_table_trains_the_preset_as_it_is():
 def test_a_transcript_says_who_is_enrolled():
     rows = [(f"s{n:03}", f"Name {n}", "MA1", "2026-1", grade) for n, grade in enumerate(["70", "退课", "55"])]
     grades = pl.DataFrame(rows, ["student", "name", "course", "term", "grade"], orient="row")
-    result = behaviour(log_of([1, 2, 3, 4]), grades=grades, term="2026-1")
+    result = profile_learners(log_of([1, 2, 3, 4]), grades=grades, term="2026-1")
     assert result.table["student", "name", "final"].rows() == [("s000", "Name 0", 70), ("s002", "Name 2", 55)]
     assert result.details.unmatched["student", "mismatch"].rows() == [("s001", "dropped"), ("s003", "unknown_student")]
 
@@ -205,15 +213,15 @@ def test_every_indicator_of_a_judged_trait_has_advice():
 
 def test_the_mark_to_learn_and_the_final_exam_are_no_indicators():
     book = text_file("student,Essay (out of 10),Project (out of 50),Final exam\n1,8,10,30\n2,5,50,90\n")
-    assert behaviour(book).table["work_score"].to_list() == [0.5, 0.75]
-    assert behaviour(book, marks=book, target="Project (out of 50)").table["work_score"].to_list() == [0.8, 0.5]
+    assert profile_learners(book).table["work_score"].to_list() == [0.5, 0.75]
+    assert profile_learners(book, marks=book, target="Project (out of 50)").table["work_score"].to_list() == [0.8, 0.5]
 
 
 def test_a_register_gives_names_and_takes_out_those_who_left():
     register = pl.DataFrame({"student": ["s000", "s001"], "name": ["赵一", "钱二"], "status": ["在读", "休学"]})
-    assert behaviour(log_of([1, 2]), register=register).table["student", "name"].rows() == [("s000", "赵一")]
+    assert profile_learners(log_of([1, 2]), register=register).table["student", "name"].rows() == [("s000", "赵一")]
 
 
 def test_work_is_on_time_only_where_something_shows_it():
     lines = "student,course,item,score,out_of,due,submitted\n1,A,W1,8,10,7,6\n1,A,W2,8,10,14,16\n1,B,W1,8,10,,\n"
-    assert behaviour(text_file(lines)).table["course", "on_time_share"].rows() == [("A", 0.5), ("B", None)]
+    assert profile_learners(text_file(lines)).table["course", "on_time_share"].rows() == [("A", 0.5), ("B", None)]

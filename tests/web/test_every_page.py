@@ -133,7 +133,9 @@ def _said_by_the_demo():
     return set(
         re.findall(
             "[A-Za-z]+",
-            " ".join([*said, "simulated grades earlier roster register new example invalid demo edu https"]),
+            " ".join(
+                [*said, "University serve simulated grades earlier roster register new example invalid demo edu https"]
+            ),
         )
     )
 

@@ -32,7 +32,7 @@ from gradecast.reports.behaviour_report import behaviour_report
 MOST_MONTHS = 60
 
 
-def behaviour(
+def profile_learners(
     files: Uploads | InTerm,
     *,
     week: int | None = None,

@@ -46,7 +46,7 @@ class Context:
         marks = {
             "scale": "{:g}-{:g}".format(*scale) if isinstance(scale, tuple | list) else scale,
             "pass_mark": options.get("pass_mark"),
-            "duplicates": _one_of("duplicates", options.get("duplicates"), get_args(Duplicates)),
+            "duplicates": one_of("duplicates", options.get("duplicates"), get_args(Duplicates)),
         }
         settings = replace(
             settings,
@@ -55,7 +55,7 @@ class Context:
             encoding=options.get("encoding") or settings.encoding,
             regulation=options.get("regulation") or settings.regulation,
         )
-        lang = _one_of("lang", options.get("lang"), LANGUAGES) or settings.lang or default_language()
+        lang = one_of("lang", options.get("lang"), LANGUAGES) or settings.lang or default_language()
         return cls(settings, "zh" if lang == "zh" else "en", options.get("progress") or no_progress, notes)
 
 
@@ -78,7 +78,7 @@ def check_seed(seed: int) -> int:
     return seed
 
 
-def _one_of(option: str, value: str | None, choices: tuple[str, ...]) -> str | None:
+def one_of(option: str, value: str | None, choices: tuple[str, ...]) -> str | None:
     if value is not None and value not in choices:
         raise InputError(Message("records.bad_choice", option=option, value=value, choices=choices))
     return value

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Unpack
 
-from gradecast.api.options import Context, Options, _one_of, read_term
+from gradecast.api.options import Context, Options, one_of, read_term
 from gradecast.api.result import Result
 from gradecast.api.sources import Grades, Loaded
 from gradecast.api.tables import Names, OpenTable, as_list
@@ -46,7 +46,7 @@ def association_rules(
     `final<60`. `kind` says what the source is, where that is not to be told from the file.
     """
     context, search, starts = Context.of(options), Search(support, confidence, max_size, prune), _read_cuts(cuts)
-    kind = _one_of("kind", kind, KINDS) or ("table" if inputs or sheet else "transcript" if term else None)
+    kind = one_of("kind", kind, KINDS) or ("table" if inputs or sheet else "transcript" if term else None)
     single = None if kind == "transcript" else _single(source)
     if single is None and kind in ("table", "baskets"):
         raise InputError(Message("rules.one_file"))

@@ -4,9 +4,9 @@ import re
 
 import polars as pl
 
-from gradecast.behaviour.progress import _latest_totals
+from gradecast.behaviour.progress import latest_totals
 from gradecast.behaviour.term_so_far import TermSoFar
-from gradecast.behaviour.work_progress import _with_item_figures, known_work
+from gradecast.behaviour.work_progress import known_work, with_item_figures
 from gradecast.intake.cells import translate
 from gradecast.intake.vocabulary import header_key
 
@@ -33,7 +33,7 @@ def coursework_marks(term: TermSoFar) -> pl.DataFrame:
     which missing work is zero and excused work is left out.
     """
     classes = term.classes
-    work = _with_item_figures(known_work(term.records.coursework, classes))
+    work = with_item_figures(known_work(term.records.coursework, classes))
     final = pl.col("item").str.contains(FINAL_EXAM)
     share = pl.when(~final & pl.col("kind").is_in(["assignment", "quiz"])).then(pl.coalesce("with_misses", "share"))
     weight = pl.col("weight").filter(share.is_not_null())
@@ -44,7 +44,7 @@ def coursework_marks(term: TermSoFar) -> pl.DataFrame:
     best = pl.col("value").max().over("class")
     # Full marks that are not stated are taken for the round number at or above the best.
     full = pl.coalesce("out_of", pl.when(best > 50).then(100).otherwise((best / 10).ceil() * 10))
-    stated = _latest_totals(term.records.totals.filter(measure="coursework_total"), classes)
+    stated = latest_totals(term.records.totals.filter(measure="coursework_total"), classes)
     stated = stated.select("row", stated=(pl.col("value") / full).fill_nan(None))
     rows = classes.members.join(marks, on="row", how="left").join(stated, on="row", how="left")
     return rows.select("student", "course", pl.coalesce("stated", "coursework").clip(0, 1).alias("coursework"), "exam")

@@ -6,7 +6,7 @@ import polars as pl
 
 from gradecast.behaviour.classes import Classes
 from gradecast.behaviour.log_indicators import log_indicators
-from gradecast.behaviour.progress import _latest_totals, find_progress
+from gradecast.behaviour.progress import find_progress, latest_totals
 from gradecast.records.in_term import InTerm
 
 OF_A_LOG = (
@@ -65,7 +65,7 @@ def _running_totals(records: InTerm, classes: Classes) -> pl.DataFrame:
 
     done = (of(["tasks_done"]) / of(["tasks_done"], "out_of")).fill_nan(None)
     return (
-        _latest_totals(records.totals, classes)
+        latest_totals(records.totals, classes)
         .group_by("row")
         .agg(
             *(of(measures).alias(name) for name, measures in TOTALS.items()),

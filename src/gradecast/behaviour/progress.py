@@ -16,7 +16,7 @@ LAST_DAYS = ("work_day", "attendance_day", "events_day", "totals_day")
 
 def find_progress(records: InTerm, classes: Classes) -> pl.DataFrame:
     """Each member of `classes` with their counts and indicators, which are null where nothing is recorded."""
-    totals = _latest_totals(records.totals, classes)
+    totals = latest_totals(records.totals, classes)
     attendance = _attendance(records.attendance, classes)
     counted = _counted_attendance(totals).join(attendance, on="row", how="anti")
     progress = classes.members
@@ -56,7 +56,7 @@ def _attendance(attendance: pl.DataFrame, classes: Classes) -> pl.DataFrame:
     )
 
 
-def _latest_totals(totals: pl.DataFrame, classes: Classes) -> pl.DataFrame:
+def latest_totals(totals: pl.DataFrame, classes: Classes) -> pl.DataFrame:
     """A running total says nothing about the weeks before its date."""
     totals = classes.place(totals.with_columns(known=classes.known_on()).filter(pl.col("known") <= classes.last_day))
     latest = totals.filter(pl.col("known") == pl.col("known").max().over("class", "measure"))

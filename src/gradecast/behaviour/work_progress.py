@@ -14,7 +14,7 @@ HANDED, EXCUSED = pl.col("handed"), pl.col("status").eq_missing("excused")
 
 def work_progress(coursework: pl.DataFrame, classes: Classes) -> pl.DataFrame:
     """A `row` for each student with any work to show. Scores are shares of full marks."""
-    work = _with_item_figures(known_work(coursework, classes))
+    work = with_item_figures(known_work(coursework, classes))
     weight, gap, rank, score = pl.col("weight"), pl.col("gap"), pl.col("rank"), pl.col("share")
     due, missed, expected = pl.col("is_due"), pl.col("is_due") & ~HANDED, pl.col("expected")
     # Missing what everybody handed in says more than missing what few did.
@@ -99,7 +99,7 @@ def known_work(coursework: pl.DataFrame, classes: Classes) -> pl.DataFrame:
     ).sort("row", "item")
 
 
-def _with_item_figures(work: pl.DataFrame) -> pl.DataFrame:
+def with_item_figures(work: pl.DataFrame) -> pl.DataFrame:
     """Each piece of work beside the class's, in the order in which it was set."""
     # Where full marks are not stated, the best score stands in for them, or 100 if it looks like a percentage.
     best = pl.col("score").max().over(ITEM)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import gradecast
 from gradecast.cli.forecasts import Calendar, Year
 from gradecast.cli.jobs import job
 from gradecast.cli.options import MissingTerm, Register, Seed, help_text, option
@@ -31,11 +32,9 @@ def behaviour(
     seed: Seed = 0,
     **shared: Any,
 ) -> "Result[Any]":
-    from gradecast.api.behaviour import behaviour
-
     when: dict[str, Any] = {"week": week, "year": year, "calendar": calendar, "term": term, "months": months}
     known: dict[str, Any] = {"grades": grades, "register": register, "ratings": ratings, "marks": marks}
-    result = behaviour(files, course=course, target=target, seed=seed, **when, **known, **shared)
+    result = gradecast.profile_learners(files, course=course, target=target, seed=seed, **when, **known, **shared)
     if habits:
         result.save(habits, table="habits")
     return result

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import gradecast
 from gradecast.cli.jobs import job
 from gradecast.cli.options import Seed, help_text, option
 from gradecast.messages import Message
@@ -34,17 +35,17 @@ def feedback(
     sheet: Annotated[str | None, option("sheet", metavar="NAME", panel=READING)] = None,
     **shared: Any,
 ) -> "Result[Any]":
-    from gradecast.api.feedback import evaluate_lessons, mail_teachers, save_teacher_reports
-
     layout: dict[str, Any] = {"items": items, "reverse": reverse, "scale": scale, "best": best, "options": options}
     layout |= {"teacher": teacher, "course": course, "sheet": sheet}
-    result = evaluate_lessons(responses, questionnaire=questionnaire, measures=measures, seed=seed, **layout, **shared)
+    result = gradecast.evaluate_lessons(
+        responses, questionnaire=questionnaire, measures=measures, seed=seed, **layout, **shared
+    )
     notes = []
     if reports:
-        count = len(save_teacher_reports(result, reports))
+        count = len(gradecast.save_teacher_reports(result, reports))
         notes.append(Message("feedback.reports_written", count=count, folder=str(reports)))
     if mail:
-        used = mail_teachers(result, mail, **shared)
+        used = gradecast.mail_teachers(result, mail, **shared)
         passed = [name for name, address in used.items() if address is None]
         notes.append(Message("feedback.mailed", count=len(used) - len(passed)))
         notes += [Message("feedback.not_mailed", teachers=passed)] if passed else []

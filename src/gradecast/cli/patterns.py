@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import gradecast
 from gradecast.cli.jobs import job
 from gradecast.cli.lab import Blanks, Sheet
 from gradecast.cli.options import Cohort, College, Grades, MissingTerm, Register, Seed, help_text, option
@@ -30,11 +31,11 @@ def rules(
     blanks: Blanks = None,
     **shared: Any,
 ) -> "Result[Any]":
-    from gradecast.api.patterns import association_rules
-
     search: dict[str, Any] = {"support": support, "confidence": confidence, "max_size": max_size, "prune": not unpruned}
     items: dict[str, Any] = {"then": then, "cuts": cuts or (), "same_term": same_term, "inputs": inputs}
-    return association_rules(files, kind=kind, term=term, sheet=sheet, blanks=blanks, **search, **items, **shared)
+    return gradecast.association_rules(
+        files, kind=kind, term=term, sheet=sheet, blanks=blanks, **search, **items, **shared
+    )
 
 
 @job()
@@ -49,10 +50,10 @@ def surprises(
     seed: Seed = 0,
     **shared: Any,
 ) -> "Result[Any]":
-    from gradecast.api.surprises import surprises
-
     scope: dict[str, Any] = {"course": course, "cohort": cohort, "college": college}
-    return surprises(grades, term=term, coursework=coursework, register=register, seed=seed, **scope, **shared)
+    return gradecast.surprises(
+        grades, term=term, coursework=coursework, register=register, seed=seed, **scope, **shared
+    )
 
 
 COMMANDS = (rules, surprises)

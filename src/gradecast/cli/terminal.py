@@ -1,5 +1,6 @@
 """Results on standard output; notes and progress on standard error."""
 
+import io
 import os
 import re
 import sys
@@ -54,8 +55,11 @@ def show(report: "Report", written: Sequence[Path]) -> None:
 def _pipe_table(report: "Report") -> None:
     from gradecast.reports.plain import write_csv
 
+    # Polars would report a closed pipe like any other failure to write.
+    text = io.BytesIO()
+    write_csv(report.tables[0].frame, text, for_excel=False)
     try:
-        write_csv(report.tables[0].frame, sys.stdout.buffer, for_excel=False)
+        sys.stdout.buffer.write(text.getbuffer())
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again when it closes the stream.

@@ -26,7 +26,7 @@ class DemoFiles:
 
 def write_exports(university: University, folder: Path, lang: Language) -> DemoFiles:
     words = {key: pick(pair, lang) for key, pair in catalogue()["words"].items()}
-    students, files = _register(university.students, lang), DemoFiles.inside(folder)
+    students, files = register_table(university.students, lang), DemoFiles.inside(folder)
     sittings = _sittings(university, students)
     ahead = pl.col("term") == f"{YEAR}-{YEAR + 1}-1"
     tables = {
@@ -47,7 +47,7 @@ def term_start() -> pl.Expr:
     return pl.when(spring).then(pl.date(year + 1, 2, 28)).otherwise(pl.date(year, 9, 7)).dt.truncate("1w")
 
 
-def _register(students: pl.DataFrame, lang: Language) -> pl.DataFrame:
+def register_table(students: pl.DataFrame, lang: Language) -> pl.DataFrame:
     def padded(number: pl.Expr, width: int) -> pl.Expr:
         return number.cast(pl.String).str.zfill(width)
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from gradecast.demo.curriculum import pick
-from gradecast.demo.exports import _register, term_start
+from gradecast.demo.exports import register_table, term_start
 from gradecast.demo.university import YEAR, University
 from gradecast.messages import Language
 from gradecast.nets.transfers import logistic
@@ -95,7 +95,7 @@ def _enrolments(university: University, lang: Language, rng: np.random.Generator
     stale = pl.Series(rng.random(courses.height) < STALE_SHARE).gather(rows["course"])
     slips = (rows["form"] < -1.8) & pl.Series(rng.random(rows.height) < SLIPPING_SHARE)
     return rows.select(
-        student=_register(university.students, lang)["student"].gather(rows["student"]),
+        student=register_table(university.students, lang)["student"].gather(rows["student"]),
         course="code",
         term="term",
         # Much of a final mark is settled only in the exam.

@@ -47,7 +47,7 @@ def find_reasons(replay: Replay, term: int, rows: pl.DataFrame, scale: Scale, me
     parts = []
     for find_facts, typical in _groups(facts, inputs):
         changed = {name: np.broadcast_to(np.float32(1) * value, len(rows)) for name, value in typical.items()}
-        effect = _effect(actual, model.estimate({**inputs, **changed}), inputs["pass_or_fail"] > 0)
+        effect = reason_effect(actual, model.estimate({**inputs, **changed}), inputs["pass_or_fail"] > 0)
         open_ = known & (abs(effect) >= LEAST_EFFECT) & ~(at_risk & (effect > 0))
         for fact in find_facts(np.sign(effect) * open_):
             chosen = np.flatnonzero(open_ & fact.holds)
@@ -77,7 +77,7 @@ def _groups(facts: Facts, inputs: Inputs) -> list[tuple[Callable[[Floats], list[
     ]
 
 
-def _effect(actual: Estimates, otherwise: Estimates, pass_or_fail: np.typing.NDArray[np.bool_]) -> Floats:
+def reason_effect(actual: Estimates, otherwise: Estimates, pass_or_fail: np.typing.NDArray[np.bool_]) -> Floats:
     """The mean of the change in the mark and in the risk, as a share of the scale; none if they disagree."""
     on_risk = (otherwise.log_odds - actual.log_odds) * average(actual.spread) / LOGISTIC_PER_SIGMA
     on_mark = np.where(pass_or_fail, on_risk, actual.mark - otherwise.mark)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from gradecast.behaviour.signals import find_facts, fitting_help, freshness
-from gradecast.forecasting.reasons import LEAST_EFFECT, MOST_REASONS, _effect
+from gradecast.forecasting.reasons import LEAST_EFFECT, MOST_REASONS, reason_effect
 from gradecast.forecasting.week_net import SUBJECTS
 from gradecast.forecasting.week_replay import Evidence, WeekReplay
 from gradecast.records.scale import Scale
@@ -77,7 +77,7 @@ def with_week_reasons(
     effects = pl.concat(
         pl.DataFrame(
             {
-                "effect": _effect(
+                "effect": reason_effect(
                     actual, net.estimate({**inputs, **dict.fromkeys(names, np.zeros(rows.height))}), pass_or_fail
                 )
             }

@@ -29,14 +29,14 @@ def read_calendar(sources: Sources, settings: Settings) -> pl.DataFrame:
 
 def read_dates(rows: pl.DataFrame, role: str, problems: Problems) -> pl.Series:
     """Dates with the year last are read in the one order, day or month first, that suits the whole column."""
-    readings = [translate(rows[role], partial(_date, day_first=order), pl.Date) for order in (True, False)]
+    readings = [translate(rows[role], partial(read_date, day_first=order), pl.Date) for order in (True, False)]
     best, other = sorted(readings, key=pl.Series.null_count)
     unread = best.is_null() | ((best != other) & (best.null_count() == other.null_count()))
     problems.cells(rows.filter(unread), role, "intake.unclear_date")
     return best
 
 
-def _date(cell: str, day_first: bool) -> date | None:
+def read_date(cell: str, day_first: bool) -> date | None:
     text = plain(cell)
     if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", text):
         return EXCEL_DAY_ZERO + timedelta(int(text[:5]))

@@ -60,7 +60,7 @@ def find_blocks(grid: Grid, recognise: Recognise) -> list[Block]:
     windows = []
     for top, width in enumerate(widths):
         depth = _depth(rows[top:], recognise) if width > 1 else 1
-        roles = len(_roles(_columns(rows[top : top + depth]), recognise))
+        roles = len(_roles(header_columns(rows[top : top + depth]), recognise))
         # Under a row as full as itself, a word or two that we know is more likely data than a header.
         if roles >= (3 if width <= max(widths[:top], default=0) else 1):
             windows.append((roles, top, depth))
@@ -80,7 +80,7 @@ def _depth(rows: Sequence[Cells], recognise: Recognise) -> int:
         texts = [cell for cell in below if cell]
         if len(texts) < 2 or any(NUMBER.fullmatch(text) for text in texts):
             break
-        above, joined = _columns(rows[:depth]), _columns(rows[: depth + 1])
+        above, joined = header_columns(rows[:depth]), header_columns(rows[: depth + 1])
         known = [column for column in above if _roles([column], recognise)]
         # A cell merged downwards leaves a blank under it, or in HTML its own text again.
         merged_down = bool(known) and below[known[0].index] in (None, known[0].parts[-1])
@@ -92,7 +92,7 @@ def _depth(rows: Sequence[Cells], recognise: Recognise) -> int:
     return found
 
 
-def _columns(rows: Sequence[Cells]) -> tuple[Column, ...]:
+def header_columns(rows: Sequence[Cells]) -> tuple[Column, ...]:
     columns, carried = [], list[str | None]([None] * len(rows))
     for index, stack in enumerate(zip(*rows, strict=True)):
         for level, cell in enumerate(stack):
@@ -112,7 +112,7 @@ def _cut(grid: Grid, first: int, depth: int, recognise: Recognise) -> list[Block
     """A header that comes again is passed over; one that differs starts a new block."""
 
     def header_at(row: int) -> tuple[Column, ...]:
-        return _columns([cells[1:] for cells in grid.cells.slice(row - 1, depth).rows()])
+        return header_columns([cells[1:] for cells in grid.cells.slice(row - 1, depth).rows()])
 
     top = [text for text in grid.cells.row(first - 1)[1:] if text and recognise(text)]
     again = pl.sum_horizontal(pl.exclude(ROW).is_in(top).fill_null(False)) >= max(1, min(2, len(top)))

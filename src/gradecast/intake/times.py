@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 import polars as pl
 
-from gradecast.intake.calendar import EXCEL_DAY_ZERO, _date
+from gradecast.intake.calendar import EXCEL_DAY_ZERO, read_date
 from gradecast.intake.cells import translate
 from gradecast.intake.vocabulary import plain
 from gradecast.records.in_term import TIME
@@ -92,7 +92,7 @@ def _day(cell: str, day_first: bool) -> date | None:
         text = f"{NO_YEAR}-{text}"
     elif match := re.fullmatch(r"(\d\d?)[-/.](\d\d?)(?:[-/.](\d\d))?", text):
         text = f"{match[1]}/{match[2]}/{_in_full(match[3])}"
-    return _date(text, day_first)
+    return read_date(text, day_first)
 
 
 def _in_full(year: str | None) -> int:
@@ -109,9 +109,9 @@ def _with_years(dates: pl.Series, year: int | None, until: date | None) -> pl.Se
 
     def dated(day: date) -> date | None:
         if year is not None:
-            return _date(f"{year + (day.month < first)}-{day:%m-%d}", False)
+            return read_date(f"{year + (day.month < first)}-{day:%m-%d}", False)
         if until is not None:
-            return _date(f"{until.year - ((day.month, day.day) > (until.month, until.day))}-{day:%m-%d}", False)
+            return read_date(f"{until.year - ((day.month, day.day) > (until.month, until.day))}-{day:%m-%d}", False)
         return None
 
     return dates.replace(lacking, pl.Series([dated(day) for day in lacking], dtype=pl.Date))

@@ -13,7 +13,7 @@ from gradecast.messages import Message
 from gradecast.reports.behaviour_feedback import SHARES, amount, class_chart, feedback
 from gradecast.reports.listing import Listing
 from gradecast.reports.report import Report, Style, Table
-from gradecast.reports.training_report import _result, _scores, _verdict
+from gradecast.reports.training_report import result_line, score_table, verdict_line
 from gradecast.reports.words import Words
 
 WHO = ("student", "name", "course", "term", "section")
@@ -35,7 +35,7 @@ def behaviour_report(profiles: Profiles, words: Words) -> Report:
     main = Table("behaviour", frame.select(name for name in order if name in frame.columns), STYLES, headings)
     # `train` would take a term for a fifth input.
     habits = Table("habits", profiles.habits.drop("term", strict=False), STYLES, headings)
-    extras = [] if model is None else [replace(_scores(model, words), name="marks_model")]
+    extras = [] if model is None else [replace(score_table(model, words), name="marks_model")]
     if learned:
         styles: dict[str, Style] = {name: 3 for name in learned.scores.columns if name.endswith("rmse")}
         extras.append(Table("trait_networks", learned.scores, styles | {"trait": "word"}, headings))
@@ -51,7 +51,7 @@ def behaviour_report(profiles: Profiles, words: Words) -> Report:
     headline = [Message("behaviour.headline", **counts)] if indicators else []
     if profiles.habits.height:
         headline += [Message("behaviour.headline_habits", count=profiles.habits["student"].n_unique())]
-    verdict = [] if model is None else [_result(model), _verdict(model)]
+    verdict = [] if model is None else [result_line(model), verdict_line(model)]
 
     def page() -> dict[str, Any]:
         who = [name for name in WHO if name in rows.columns and (name == "student" or rows[name].n_unique() > 1)]

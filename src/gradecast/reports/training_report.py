@@ -23,7 +23,7 @@ PAGE_ROWS = 20_000
 
 
 def training_report(training: Training, words: Words) -> Report:
-    tables = [_scores(training, words), _factors(training), _held_out(training, words), _curve(training)]
+    tables = [score_table(training, words), _factors(training), _held_out(training, words), _curve(training)]
     tables += [_confusion(training, words)] if training.classes else []
     figures = {name: value and round(value, 6) for name, value in asdict(training.scores["network"]).items()}
     summary = {
@@ -38,7 +38,7 @@ def training_report(training: Training, words: Words) -> Report:
     return Report(
         title=words("training.title", target=training.target),
         words=words,
-        headline=[_result(training), _verdict(training)],
+        headline=[result_line(training), verdict_line(training)],
         notes=training.notes,
         summary=summary,
         tables=tables,
@@ -51,7 +51,7 @@ def _linear(training: Training) -> str:
     return "logistic" if training.classes else "least-squares"
 
 
-def _result(training: Training) -> Message:
+def result_line(training: Training) -> Message:
     ours, theirs = training.scores["network"], training.scores[_linear(training)]
     rows = training.held_out.height
     if isinstance(ours, ClassScores) and isinstance(theirs, ClassScores):
@@ -60,7 +60,7 @@ def _result(training: Training) -> Message:
     return Message("training.result", rows=rows, ours=errors[0], theirs=errors[1])
 
 
-def _verdict(training: Training) -> Message:
+def verdict_line(training: Training) -> Message:
     """Against the better baseline. A gap within two standard errors may be the luck of the test rows."""
     gap, baseline = training.lead, method_name(training.rival)
     code = "level" if abs(gap) < SAME else "ahead" if gap > 0 else "behind"
@@ -68,7 +68,7 @@ def _verdict(training: Training) -> Message:
     return Message(f"training.{code}{sure}", baseline=baseline)
 
 
-def _scores(training: Training, words: Words) -> Table:
+def score_table(training: Training, words: Words) -> Table:
     rows = [dict.fromkeys(CONTRACT) | asdict(scores) | {"method": name} for name, scores in training.scores.items()]
     frame = pl.DataFrame(rows).with_columns(pl.exclude("method").cast(pl.Float64))
     styles: dict[str, Style] = {**score_styles(training.scores["network"].error), "method": "word"}

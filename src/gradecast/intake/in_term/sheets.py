@@ -10,7 +10,7 @@ import polars as pl
 
 from gradecast.intake.cells import parse_number, translate
 from gradecast.intake.grid import ROW
-from gradecast.intake.headers import Block, Column, _columns
+from gradecast.intake.headers import Block, Column, header_columns
 from gradecast.intake.identifiers import read_identifiers
 from gradecast.intake.in_term.binding import Binding, stated_binding, week_in
 from gradecast.intake.problems import Problems
@@ -161,7 +161,7 @@ def _with_row_above(block: Block) -> Block:
     rows = [row[1:] for row in block.grid.cells.slice(top - 2, 2).rows()]
     if sum(cell is not None for cell in rows[0]) < 2:
         return block
-    return replace(block, columns=_columns(rows), header_rows=(top - 1, *block.header_rows))
+    return replace(block, columns=header_columns(rows), header_rows=(top - 1, *block.header_rows))
 
 
 def _settle_student(block: Block, assigned: dict[str, list[Column]]) -> dict[str, list[Column]]:
