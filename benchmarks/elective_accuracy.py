@@ -1,0 +1,132 @@
+"""How many real choices the lists hold, how easy their courses are, and what they cover at the simulated university."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import gradecast
+from benchmarks.timing import data_folder, print_table
+from gradecast.api.electives import rate_courses, read_matrix, recommend
+from gradecast.demo import Size, simulate, write_exports
+from gradecast.demo.electives import write_electives
+from gradecast.electives.coverage import find_plan, outcome_coverage
+from gradecast.electives.replay import judge, new_electives, summarise
+
+TEN_POINT = {"scale": "0-10", "pass_mark": 5}
+UFCG_TERMS = [f"{year}-{number}" for year in range(2006, 2013) for number in (1, 2)]
+
+
+def scrambled(marks: pl.DataFrame) -> pl.DataFrame:
+    codes = marks["course"].unique().sort()
+    numbers = np.random.default_rng(0).choice(np.arange(100_000, 1_000_000), len(codes), replace=False)
+    return marks.with_columns(pl.col("course").replace(codes, numbers.astype(str)))
+
+
+def real_choices(name: str, marks: pl.DataFrame, terms: list[str]) -> list[list[object]]:
+    """Ours is `recommend` with its defaults, forecast included, given a file that ends before the term."""
+    whole = gradecast.read_transcript(marks, **TEN_POINT)
+    transcript, judged = whole.details.transcript, []
+    for term in terms:
+        offered = marks.filter(term=term).select("course").unique()
+        found = recommend(
+            marks.filter(pl.col("term") < term), offered=offered, term=term, replay=0, **TEN_POINT
+        ).details
+        judged.append(
+            judge(found.rows, new_electives(transcript, term), found.transcript).with_columns(term=pl.lit(term))
+        )
+    ours = pl.concat(judged).filter("experienced")
+    replayed = recommend(whole, replay=40).details.replay.filter(pl.col("term").is_in(terms))
+    recall = (pl.col("recall_experienced") * pl.col("experienced")).sum() / pl.col("experienced").sum()
+    marks_sd, means_sd = (
+        transcript.marks["grade"].std(),
+        transcript.marks.group_by("course").agg(pl.col("grade").mean())["grade"].std(),
+    )
+    rows = []
+    for label, some in [(f"{terms[0]} to {terms[-1]}", terms), *((term, [term]) for term in terms if len(terms) < 3)]:
+        own = summarise(ours.filter(pl.col("term").is_in(some)).with_columns(term=pl.lit("")), "term").row(
+            0, named=True
+        )
+        others = [
+            replayed.filter(pl.col("term").is_in(some), method=m).select(recall).item() for m in ("ease", "popularity")
+        ]
+        gaps = [f"{own['mark_gap'] * unit:+.2f}" for unit in (1, means_sd / marks_sd)]
+        rows.append([name, label, own["students"], *(f"{value:.3f}" for value in (own["recall"], *others)), *gaps])
+    return rows
+
+
+def simulated(folder: Path, seed: int) -> list[object]:
+    """The outcomes that a student gains by taking the first three of their list, or the three most taken."""
+    university = simulate(Size(), "en", seed)
+    files, tables = write_exports(university, folder, "en"), write_electives(university, folder, "en", seed)
+    given = {"register": files.register, "matrix": tables.matrix, "offered": tables.offered}
+    # With room for every elective, a list is all that is open to the student.
+    found = recommend(files.grades, requirements=tables.requirements, top=100, replay=0, **given).details
+    takers = found.transcript.marks.group_by("course").agg(takers=pl.col("student").n_unique())
+    rows = (
+        found.rows.filter(kind="elective")
+        .join(takers, on="course", how="left")
+        .with_columns(pl.col("takers").fill_null(0))
+    )
+    lists = rows.group_by("student").agg(
+        ours=pl.col("course").sort_by("rank").head(3),
+        popular=pl.col("course").sort_by("takers", "course", descending=[True, False]).head(3),
+    )
+    passed = found.held.filter(state="passed").group_by("student").agg(passed="course")
+    students = found.students.join(lists, on="student").join(passed, on="student", how="left")
+    gains = []
+    for (programme, cohort), some in students.partition_by("programme", "cohort", as_dict=True).items():
+        plan = find_plan(found.curriculum.matrix, programme, cohort)
+        for done, *plans in some.select("passed", "ours", "popular").iter_rows():
+            gains.append([outcome_coverage(plan, done or [], planned=one)["planned"].sum() for one in plans])
+    models = rate_courses(files.grades, **given).details.models
+    errors = [f"{models[f'{method}_rmse'].mean():.3f}" for method in ("network", "least_squares", "mean")]
+    return [
+        seed,
+        len(gains),
+        *(f"{gain:.2f}" for gain in np.mean(gains, axis=0)),
+        *errors,
+        f"{models.filter(method='network').height} of {models.height}",
+    ]
+
+
+if __name__ == "__main__":
+    public = data_folder(__doc__)
+    uit, ufcg = (pl.read_csv(public / "transcripts" / f"{name}.csv", infer_schema=False) for name in ("uit", "ufcg"))
+    print_table(
+        [
+            "Data",
+            "Terms",
+            "Students",
+            "Recall at 10",
+            "EASE",
+            "Popularity",
+            "Gap, SD of course means",
+            "Gap, SD of marks",
+        ],
+        [
+            *real_choices("uit.csv", uit, ["2015-1", "2015-2"]),
+            *real_choices("uit.csv, random codes", scrambled(uit), ["2015-1", "2015-2"]),
+            *real_choices("ufcg.csv, numeric codes", ufcg, UFCG_TERMS),
+        ],
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        print_table(
+            [
+                "Seed",
+                "Students",
+                "Outcomes gained: list",
+                "Popularity",
+                "RMSE: net",
+                "Least squares",
+                "Mean",
+                "Net used",
+            ],
+            [simulated(Path(scratch), seed) for seed in range(3)],
+        )
+    cornell = read_matrix(public / "outcomes" / "cornell-abet.csv")
+    print(
+        "Cornell:",
+        cornell.select(pl.col("course", "outcome", "indicator").n_unique(), pl.col("support").sum()).row(0, named=True),
+    )

@@ -1,0 +1,150 @@
+"""Everything that one term's lists are made from, and the lists as a frame."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from gradecast.electives.coverage import Plan, plans_of
+from gradecast.electives.credits import Account, Accountant
+from gradecast.electives.holdings import holdings, state_matrix
+from gradecast.electives.menus import Menu, menus
+from gradecast.electives.offering import total_seats
+from gradecast.electives.ranking import DUE_REASONS, Entries, Ranker
+from gradecast.electives.ratings import RATED, rate
+from gradecast.electives.relevance import next_course_chances
+from gradecast.electives.takings import Takings, numbered
+from gradecast.nets.arrays import Floats
+from gradecast.records.plans import MATRIX, OFFERS, REQUIREMENTS, PlanKey
+from gradecast.records.settings import Settings
+from gradecast.records.transcript import Transcript
+
+# A course that is short of seats loses no more of its score than this.
+MOST_CROWDING = 0.5
+# `due` is null for an elective. `adds` are outcomes; `owed` is the credits short in `category`.
+ENTRIES: dict[str, Any] = {
+    "student": pl.String,
+    "course": pl.String,
+    "score": pl.Float64,
+    "due": pl.String,
+    "chance": pl.Float64,
+    "rating": pl.Float64,
+    "adds": pl.List(pl.String),
+    "category": pl.String,
+    "owed": pl.Float64,
+    "owed_at_most": pl.Boolean,
+}
+
+
+@dataclass(frozen=True)
+class Curriculum:
+    """The office's own tables, any of which may be empty. `offers` has the rows of every term that it names."""
+
+    matrix: pl.DataFrame
+    offers: pl.DataFrame
+    requirements: pl.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        matrix: pl.DataFrame | None = None,
+        offers: pl.DataFrame | None = None,
+        requirements: pl.DataFrame | None = None,
+    ) -> "Curriculum":
+        given = ((matrix, MATRIX), (offers, OFFERS), (requirements, REQUIREMENTS))
+        return cls(*(pl.DataFrame(schema=schema) if frame is None else frame for frame, schema in given))
+
+    @cached_property
+    def plans(self) -> dict[PlanKey, Plan]:
+        return plans_of(self.matrix)
+
+
+def knowing_courses(transcript: Transcript, rows: pl.DataFrame) -> Transcript:
+    """With the courses of a matrix or an offer list too, and any that are only named as prerequisites."""
+    courses = [rows.select("course", "course_name")]
+    if "prerequisites" in rows.columns:
+        needed = {code for groups in rows["prerequisites"].drop_nulls().to_list() for group in groups for code in group}
+        courses.append(pl.DataFrame({"course": sorted(needed)}, {"course": pl.String}))
+    named = pl.concat([transcript.courses.clear(), *courses], how="diagonal").group_by("course").min()
+    return transcript.knowing(replace(transcript, courses=named, students=transcript.students.clear()))
+
+
+class Adviser:
+    """Lists for `students`, among the `offers` of `term`. `transcript` must know every course that is named."""
+
+    def __init__(
+        self,
+        transcript: Transcript,
+        curriculum: Curriculum,
+        term: str,
+        students: pl.DataFrame,
+        offers: pl.DataFrame,
+        settings: Settings,
+        seed: int,
+    ) -> None:
+        self.term, self.seed, self.offers = term, seed, offers
+        self.takings, self.held = Takings.of(transcript), holdings(transcript, settings)
+        self.states = state_matrix(self.held, self.takings)
+        # Without programmes or a matrix, a rating would be no more than the mean mark.
+        self.rated = pl.DataFrame(schema=RATED)
+        if transcript.students["programme"].count() or curriculum.plans:
+            self.rated = rate(transcript, curriculum.plans, seed, set(offers["course"]))[0]
+        matrix = curriculum.matrix
+        self.menus = list(menus(transcript, self.takings, students, offers, matrix, curriculum.plans, self.rated))
+        self.accounts: list[Account | None] = [None] * len(self.menus)
+        if curriculum.requirements.height:
+            accountant = Accountant(self.takings, self.held, curriculum.requirements, matrix, curriculum.offers)
+            self.accounts = [accountant.account(menu) for menu in self.menus]
+
+    def rank(self, top: int) -> list[tuple[int, Entries]]:
+        """Entries as arrays, each set with the number of its menu."""
+        takings = self.takings
+        wanted, offered = np.zeros(len(takings.students), bool), np.zeros(len(takings.courses), bool)
+        for menu in self.menus:
+            wanted[menu.students] = True
+            offered |= menu.open
+        chances = next_course_chances(takings, self.term, wanted, offered, self.seed)
+        popular = np.argsort(-takings.sizes.sum(axis=0), kind="stable")
+        ranker = Ranker(chances, self.states, popular, self._crowding(chances), top)
+        pairs = enumerate(zip(self.menus, self.accounts, strict=True))
+        return [(number, entries) for number, (menu, account) in pairs for entries in ranker.lists(menu, account)]
+
+    def entries(self, top: int) -> pl.DataFrame:
+        """A frame that follows `ENTRIES`, in no order."""
+        parts = [self._frame(entries, self.menus[number], self.accounts[number]) for number, entries in self.rank(top)]
+        rows = pl.concat([pl.DataFrame(schema=ENTRIES), *parts], how="diagonal_relaxed", rechunk=True)
+        return rows.with_columns(pl.col("rating").fill_nan(None), pl.col("owed").replace(0, None)).with_columns(
+            pl.when(pl.col("owed").is_not_null()).then(pl.col("category", "owed_at_most"))
+        )
+
+    def _crowding(self, chances: csr_array) -> Floats:
+        seats = total_seats(self.offers)
+        room = np.full(chances.shape[1], np.inf)
+        room[numbered(seats["course"], self.takings.courses)] = seats["seats"].fill_null(np.inf).to_numpy()
+        demand = np.bincount(chances.indices, chances.data, len(room))
+        return np.asarray(np.sqrt(room / np.maximum(demand, 1e-9)).clip(1 - MOST_CROWDING, 1))
+
+    def _frame(self, entries: Entries, menu: Menu, account: Account | None) -> pl.DataFrame:
+        columns: dict[str, Any] = {
+            name: entries[name] for name in ("score", "chance", "rating", "owed") if name in entries
+        }
+        columns |= {
+            "student": self.takings.students.gather(entries["student"]),
+            "course": self.takings.courses.gather(entries["course"]),
+        }
+        if "due" in entries:
+            columns["due"] = pl.Series(DUE_REASONS).gather(entries["due"])
+        if "adds" in entries and menu.plan and len(entries["adds"]):
+            kinds, kind = np.unique(np.packbits(entries["adds"], axis=1), axis=0, return_inverse=True)
+            names = menu.plan.outcomes["outcome"].to_numpy()
+            lists = [names[flags > 0].tolist() for flags in np.unpackbits(kinds, axis=1, count=len(names))]
+            columns["adds"] = pl.Series(lists, dtype=ENTRIES["adds"]).gather(kind.ravel())
+        if "category" in entries and account:
+            columns["category"] = pl.Series(account.categories).gather(entries["category"])
+            columns["owed_at_most"] = account.unplaced[
+                np.searchsorted(menu.students, entries["student"]), entries["category"]
+            ]
+        return pl.DataFrame(columns)

@@ -1,0 +1,59 @@
+"""Which courses each student has passed, is taking or has failed."""
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from gradecast.electives.takings import Takings, numbered
+from gradecast.records.settings import Settings
+from gradecast.records.transcript import Transcript, failed
+
+# In order of precedence. A namesake has another code and the name of a course that is passed or in progress.
+NAMESAKE, FAILED, IN_PROGRESS, PASSED = 1, 2, 3, 4
+STATES = {NAMESAKE: "namesake", FAILED: "failed", IN_PROGRESS: "in_progress", PASSED: "passed"}
+
+
+def holdings(transcript: Transcript, settings: Settings) -> pl.DataFrame:
+    """`student course state credits`. Any pass counts, as does an exemption or a passed substitute."""
+    marks = transcript.marks.filter(~pl.col("status").is_in(["void", "withdrawn"]))
+    passed = ~failed(transcript.scale).fill_null(pl.col("status") != "exempt")
+    waiting = pl.col("status").is_in(["enrolled", "deferred"])
+    # A deferred exam is sat with the resits of its own term.
+    moment = pl.col("term").rank("dense").cast(pl.Int32) * 4 + pl.col("attempt").to_physical()
+    rows = marks.select("student", "course", "credits", passed=passed, moment=2 * moment + ~waiting)
+    rows = rows.group_by("student", "course").agg(pl.col("passed").any(), pl.col("moment", "credits").max())
+    state = pl.when("passed").then(PASSED).when(pl.col("moment") % 2 == 0).then(IN_PROGRESS).otherwise(FAILED)
+    rows = rows.select("student", "course", state=state.cast(pl.Int8), credits="credits")
+    stand_ins = [_substituted(rows, settings), _namesakes(rows, transcript)]
+    if not any(more.height for more in stand_ins):
+        return rows
+    known = pl.col("course").is_in(transcript.courses["course"].implode())
+    rows = pl.concat([rows, *(more.filter(known) for more in stand_ins)], how="diagonal")
+    return rows.sort("state", "credits").unique(["student", "course"], keep="last")
+
+
+def state_matrix(held: pl.DataFrame, takings: Takings) -> csr_array:
+    cells = numbered(held["student"], takings.students), numbered(held["course"], takings.courses)
+    return csr_array((held["state"].to_numpy().astype(np.int8), cells), shape=takings.first.shape)
+
+
+def _substituted(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    approved = pl.DataFrame(
+        [(s.course, s.by, student) for s in settings.substitutions for student in s.students or (None,)],
+        dict.fromkeys(("replaced", "course", "only"), pl.String),
+        orient="row",
+    )
+    passed = rows.join(approved, on="course").filter(
+        (pl.col("only") == pl.col("student")).fill_null(True), state=PASSED
+    )
+    return passed.select("student", course="replaced", state="state", credits=0.0)
+
+
+def _namesakes(rows: pl.DataFrame, transcript: Transcript) -> pl.DataFrame:
+    named = (
+        transcript.courses.select("course", "course_name").drop_nulls().filter(pl.col("course_name").is_duplicated())
+    )
+    done = (
+        rows.join(named, on="course").filter(pl.col("state") >= IN_PROGRESS).select("student", "course_name").unique()
+    )
+    return done.join(named, on="course_name").select("student", "course", state=pl.lit(NAMESAKE, pl.Int8))
