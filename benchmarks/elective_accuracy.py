@@ -27,32 +27,22 @@ def scrambled(marks: pl.DataFrame) -> pl.DataFrame:
 def real_choices(name: str, marks: pl.DataFrame, terms: list[str]) -> list[list[object]]:
     """Ours is `recommend` with its defaults, forecast included, given a file that ends before the term."""
     whole = gradecast.read_transcript(marks, **TEN_POINT)
-    transcript, judged = whole.details.transcript, []
+    parts = []
     for term in terms:
-        offered = marks.filter(term=term).select("course").unique()
-        found = recommend(
-            marks.filter(pl.col("term") < term), offered=offered, term=term, replay=0, **TEN_POINT
-        ).details
-        judged.append(
-            judge(found.rows, new_electives(transcript, term), found.transcript).with_columns(term=pl.lit(term))
-        )
-    ours = pl.concat(judged).filter("experienced")
-    replayed = recommend(whole, replay=40).details.replay.filter(pl.col("term").is_in(terms))
+        chosen, earlier = new_electives(whole.details.transcript, term), marks.filter(pl.col("term") < term)
+        found = recommend(earlier, offered=chosen.select("course").unique(), term=term, replay=0, **TEN_POINT).details
+        parts.append(judge(found.rows, chosen, found.transcript).with_columns(term=pl.lit(term)))
+    replayed = recommend(whole, replay=40).details.replay
     recall = (pl.col("recall_experienced") * pl.col("experienced")).sum() / pl.col("experienced").sum()
-    marks_sd, means_sd = (
-        transcript.marks["grade"].std(),
-        transcript.marks.group_by("course").agg(pl.col("grade").mean())["grade"].std(),
-    )
     rows = []
-    for label, some in [(f"{terms[0]} to {terms[-1]}", terms), *((term, [term]) for term in terms if len(terms) < 3)]:
-        own = summarise(ours.filter(pl.col("term").is_in(some)).with_columns(term=pl.lit("")), "term").row(
-            0, named=True
-        )
-        others = [
-            replayed.filter(pl.col("term").is_in(some), method=m).select(recall).item() for m in ("ease", "popularity")
-        ]
-        gaps = [f"{own['mark_gap'] * unit:+.2f}" for unit in (1, means_sd / marks_sd)]
-        rows.append([name, label, own["students"], *(f"{value:.3f}" for value in (own["recall"], *others)), *gaps])
+    for some in [terms, *([term] for term in terms if len(terms) < 3)]:
+        within = pl.col("term").is_in(some)
+        judged = pl.concat(parts).filter(within).with_columns(term=pl.lit(""))
+        own, everyone = (summarise(part, "term").row(0, named=True) for part in (judged.filter("experienced"), judged))
+        others = [replayed.filter(within, method=method).select(recall).item() for method in ("ease", "popularity")]
+        recalls = [f"{value:.3f}" for value in (own["recall"], *others)]
+        label = " to ".join(dict.fromkeys((some[0], some[-1])))
+        rows.append([name, label, own["students"], *recalls, *(f"{of['mark_gap']:+.2f}" for of in (own, everyone))])
     return rows
 
 
@@ -69,9 +59,11 @@ def simulated(folder: Path, seed: int) -> list[object]:
         .join(takers, on="course", how="left")
         .with_columns(pl.col("takers").fill_null(0))
     )
+    # Popularity cannot tell new courses apart, so it takes them in a random order.
+    rows = rows.with_columns(draw=np.random.default_rng(seed).random(rows.height))
     lists = rows.group_by("student").agg(
         ours=pl.col("course").sort_by("rank").head(3),
-        popular=pl.col("course").sort_by("takers", "course", descending=[True, False]).head(3),
+        popular=pl.col("course").sort_by("takers", "draw", descending=[True, False]).head(3),
     )
     passed = found.held.filter(state="passed").group_by("student").agg(passed="course")
     students = found.students.join(lists, on="student").join(passed, on="student", how="left")
@@ -102,8 +94,8 @@ if __name__ == "__main__":
             "Recall at 10",
             "EASE",
             "Popularity",
-            "Gap, SD of course means",
-            "Gap, SD of marks",
+            "Gap, SD",
+            "Gap, all students",
         ],
         [
             *real_choices("uit.csv", uit, ["2015-1", "2015-2"]),

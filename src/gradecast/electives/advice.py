@@ -18,7 +18,7 @@ from gradecast.electives.ratings import RATED, rate
 from gradecast.electives.relevance import next_course_chances
 from gradecast.electives.takings import Takings, numbered
 from gradecast.nets.arrays import Floats
-from gradecast.records.plans import MATRIX, OFFERS, REQUIREMENTS, PlanKey
+from gradecast.records.plans import MATRIX, OFFERS, REQUIREMENTS, PlanKey, all_prerequisites
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import Transcript
 
@@ -66,8 +66,7 @@ def knowing_courses(transcript: Transcript, rows: pl.DataFrame) -> Transcript:
     """With the courses of a matrix or an offer list too, and any that are only named as prerequisites."""
     courses = [rows.select("course", "course_name")]
     if "prerequisites" in rows.columns:
-        needed = {code for groups in rows["prerequisites"].drop_nulls().to_list() for group in groups for code in group}
-        courses.append(pl.DataFrame({"course": sorted(needed)}, {"course": pl.String}))
+        courses.append(pl.DataFrame({"course": sorted(all_prerequisites(rows))}, {"course": pl.String}))
     named = pl.concat([transcript.courses.clear(), *courses], how="diagonal").group_by("course").min()
     return transcript.knowing(replace(transcript, courses=named, students=transcript.students.clear()))
 

@@ -7,7 +7,7 @@ import polars as pl
 from gradecast.electives.advice import Curriculum
 from gradecast.electives.credits import Account
 from gradecast.messages import Message
-from gradecast.records.plans import PLAN, plan_for
+from gradecast.records.plans import PLAN, all_prerequisites, plan_for
 from gradecast.records.transcript import Transcript
 
 SHOWN = 5
@@ -33,12 +33,8 @@ def cautions(
     for code, table in (("without_matrix", curriculum.matrix), ("without_requirements", curriculum.requirements)):
         keys, programmes = table.select(PLAN).unique().rows(), students["programme"].drop_nulls().unique()
         notes += _note(code, [name for name in programmes if keys and plan_for(name, None, keys) is None])
-    needed = {code for groups in offers["prerequisites"].drop_nulls().to_list() for group in groups for code in group}
-    notes += _note(
-        "unknown_prerequisites",
-        needed
-        - {*transcript.marks["course"].unique(), *curriculum.offers["course"], *curriculum.matrix["course"].unique()},
-    )
+    known = {code for rows in (transcript.marks, *tables[:2]) for code in rows["course"].unique()}
+    notes += _note("unknown_prerequisites", all_prerequisites(offers) - known)
     given = [account for account in accounts if account]
     counted = {name for a in given for name, used in zip(a.categories, a.toward.sum(axis=0), strict=True) if used}
     notes += _note("unknown_categories", {name for account in given for name in account.categories} - counted)

@@ -9,7 +9,7 @@ import polars as pl
 from gradecast.electives.coverage import Plan
 from gradecast.electives.takings import Flags, Takings, numbered
 from gradecast.nets.arrays import Floats, Positions
-from gradecast.records.plans import PLAN, PlanKey, plan_for
+from gradecast.records.plans import PLAN, PlanKey, plan_for, prerequisite_groups
 from gradecast.records.transcript import Transcript
 
 TRACK = ("programme", "cohort")
@@ -143,7 +143,7 @@ class _Restriction:
 def _prerequisites(offers: pl.DataFrame, takings: Takings) -> tuple[Positions, Positions]:
     """For each group of prerequisites, its row of `offers` and its courses."""
     numbers = {code: number for number, code in enumerate(takings.courses)}
-    groups = [(row, group) for row, needed in enumerate(offers["prerequisites"].to_list()) for group in needed or []]
+    groups = [(row, group) for row, text in enumerate(offers["prerequisites"]) for group in prerequisite_groups(text)]
     width = max((len(group) for _, group in groups), default=1)
     choices = [[numbers[code] for code in (group + group[:1] * width)[:width]] for _, group in groups]
     return np.array([row for row, _ in groups], np.intp), np.array(choices, np.intp).reshape(-1, width)

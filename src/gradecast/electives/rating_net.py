@@ -19,7 +19,7 @@ MOST_LEFT_OUT, MOST_COURSES = 200, 1000
 EPOCHS, RATE, DECAY = 80, 0.06, 0.1
 KEPT_MEMBERS = 10
 # A method takes over from a simpler one only if its error is this much smaller.
-MARGIN = 0.02
+MARGIN = 0.05
 
 
 @dataclass(frozen=True)

@@ -148,8 +148,9 @@ def _plans_in_use(programmes: list[str | None], plans: Mapping[PlanKey, Plan]) -
     keys: dict[PlanKey, PlanKey | None] = {}
     for programme in programmes:
         own = [key for key in plans if key[0] == programme] or [key for key in plans if key[0] is None]
-        for source in own or [None]:
-            keys[programme, source and source[1]] = source
+        keys |= {(programme, key[1]): key for key in own}
+        if not own:
+            keys[programme, None] = None
     return keys | {key: key for key in plans if key not in keys.values()}
 
 

@@ -51,15 +51,16 @@ def replay(
         progress(Message("electives.stage_replay"), done, len(terms))
         before = known_before(transcript, term)
         chosen = new_electives(transcript, term)
-        if chosen.is_empty():
-            continue
         # Which courses are required is in the plan, and known before the term starts.
         types = course_types(replace(transcript, marks=transcript.marks.filter(term=term)))[0]
-        offers = usual_offers(transcript, term)[0].join(types.filter("required"), on="course", how="anti")
+        offers = usual_offers(transcript, term)[0].join(chosen, on="course", how="semi")
+        offers = offers.join(types.filter("required"), on="course", how="anti")
+        chosen = chosen.join(offers, on="course", how="semi")
+        if chosen.is_empty():
+            continue
         students = transcript.students.join(chosen, on="student", how="semi")
         adviser = Adviser(before, curriculum, term, students, offers, settings, seed)
-        chosen = chosen.join(offers, on="course", how="semi")
-        for method in METHODS if chosen.height else ():
+        for method in METHODS:
             lists = (
                 adviser.entries(top).filter(pl.col("due").is_null())
                 if method == OURS

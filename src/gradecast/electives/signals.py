@@ -20,6 +20,8 @@ LASTING, FADING = 0.3, 0.5
 TERMS_TAUGHT, YEARLY, OTHER_SEASON = 6, 0.5, 0.1
 RIDGE = 5.0
 STAGES = 12
+# A course that so many have taken counts as half new.
+FEW_TAKERS = 5
 # Bounds on one group's work: the courses regressed on, and the courses that have never run.
 MOST_INPUTS, MOST_NEW = 400, 150
 
@@ -84,6 +86,7 @@ class PeerGroup:
         known = taken[:, :MOST_INPUTS]
         together = np.pad(ease_weights(known.T @ known), ((0, 0), (0, 1)))[:, np.minimum(column, known.shape[1])]
         special = special[:, subject]
+        untried = FEW_TAKERS / (FEW_TAKERS + takings.sizes[:before, courses].sum(axis=0))
         values = (
             expected,
             np.log(expected + 0.01) / 3 + 1,
@@ -96,10 +99,10 @@ class PeerGroup:
             2 * np.sqrt(in_cohort @ ((self.first[:, column] == before) & (before > 0)))[cohort],
             # The subject, which matters most for a new course, and how many of its courses compete.
             special,
-            special * new[courses],
+            special * untried,
             common[:, subject],
             np.log(np.bincount(takings.subject[offered])[takings.subject[courses]], dtype=np.float32) / 3,
-            new[courses],
+            untried,
         )
         return Signals(courses, tuple(np.asarray(value, np.float32) for value in values), untaken)
 

@@ -68,7 +68,7 @@ def _numbers(text: str) -> tuple[str, str, str] | None:
 def matrix_blocks(grid: Grid, reader: PlanReader) -> list[Block]:
     """The sheet's blocks, turned if need be so that each row is a course."""
     if _runs_across(grid, reader):
-        grid = _turned(grid)
+        grid = _turned(grid, reader)
     head = [row[1:] for row in grid.cells.head(SEARCH_ROWS).rows()]
     tops = [number for number, row in enumerate(head) if sum(map(bool, row)) > 1 and _key_at(row, reader) is not None]
     if not tops:
@@ -125,10 +125,16 @@ class _Turned(Grid):
         return super().place() if row is None or column is None else super().place(column + 1, row - 1)
 
 
-def _turned(grid: Grid) -> Grid:
+def _turned(grid: Grid, reader: PlanReader) -> Grid:
     check_limit(grid.file, columns=grid.cells.height)
-    cells = grid.cells.drop(ROW)
+    rows = [list(row[1:]) for row in grid.cells.iter_rows()]
     # A title would become a column's header.
-    titles = takewhile(lambda row: sum(map(bool, row)) < 2, cells.iter_rows())
-    blanked = cells.select(pl.when(pl.int_range(pl.len()) >= len(list(titles))).then(pl.all()))
-    return _Turned.of_frame(grid.file, grid.sheet, blanked.transpose())
+    for row in takewhile(lambda row: sum(map(bool, row)) < 2, rows[:-1]):
+        if not set(row) & set(reader.courses["course"]):
+            row[:] = [None] * len(row)
+    # Over the outcomes, the corner says "indicator" or nothing; beside the courses it must say "course".
+    top = next((row for row in rows if any(row)), [])
+    corner = len(list(takewhile(lambda cell: not cell or reader.finder.recognise(cell), top)))
+    if corner:
+        top[:corner] = ["course", *[None] * (corner - 1)]
+    return _Turned.of_rows(grid.file, grid.sheet, zip(*rows, strict=True))

@@ -15,7 +15,7 @@ from gradecast.intake.rows import fill_groups
 from gradecast.intake.sittings import SittingReader
 from gradecast.intake.vocabulary import plain
 from gradecast.messages import InputError, Message
-from gradecast.records.plans import OFFERS
+from gradecast.records.plans import GROUPS, JOINT, OFFERS
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import Transcript
 
@@ -44,7 +44,7 @@ def read_offers(sources: Sources, settings: Settings, transcript: Transcript | N
         for block in find_blocks(grid, reader.finder.recognise):
             assigned = reader.finder.assign(block)
             if key := next((role for role in COURSE_KEYS if role in assigned), None):
-                parts.append(reader.records(block, assigned, key).select(ROW, "block", *ROLES))
+                parts.append(reader.records(block, assigned, key, unknown_too=True).select(ROW, "block", *ROLES))
             else:
                 lacking.append(missing(block, "course"))
     if not any(part.height for part in parts):
@@ -68,16 +68,10 @@ def read_offers(sources: Sources, settings: Settings, transcript: Transcript | N
             seats=pl.when(pl.col("seats").null_count() == 0).then(pl.col("seats").sum()),
             prerequisites=pl.col("prerequisites").drop_nulls().unique().sort().str.join(GROUPS),
         )
-        .with_columns(
-            pl.col("prerequisites").replace("", None).str.split(GROUPS).list.eval(pl.element().str.split(CHOICES))
-        )
+        .with_columns(pl.col("prerequisites").replace("", None))
         .sort(KEY)
         .select(list(OFFERS))
     )
-
-
-# While rows are merged, a course's prerequisites are one text.
-GROUPS, CHOICES = "\x1e", "\x1f"
 
 
 def _prerequisites(rows: pl.DataFrame, reader: PlanReader) -> pl.Series:
@@ -104,7 +98,7 @@ def _prerequisites(rows: pl.DataFrame, reader: PlanReader) -> pl.Series:
 
     def joined(text: str) -> str | None:
         groups = ({code for name in group for code in codes[name]} for group in read[text] or [])
-        return GROUPS.join(sorted({CHOICES.join(sorted(group)) for group in groups})) or None
+        return GROUPS.join(sorted({JOINT.join(sorted(group)) for group in groups})) or None
 
     return translate(rows["prerequisites"], joined, pl.String)
 

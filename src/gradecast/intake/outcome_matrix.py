@@ -150,9 +150,9 @@ def _supports(cells: pl.DataFrame, reader: PlanReader) -> pl.Series:
     if highest > 1:
         # One stray 2 among ones would halve all the others.
         above = cells.filter(numbers > 1)
-        if (numbers.is_between(0, 1, "none").any() and highest <= HIGHEST_LEVEL) or above.height < 0.05 * (
-            numbers > 0
-        ).sum():
+        if (numbers.is_between(0, 1, "none").any() and highest <= HIGHEST_LEVEL) or above.height < STRAY_SHARE * len(
+            numbers.filter(numbers > 0)
+        ):
             reader.problems.cells(above, "grade", "electives.stray_support", "text")
         numbers /= highest if highest <= HIGHEST_LEVEL else 100
     return words.fill_null(numbers).fill_null(0)

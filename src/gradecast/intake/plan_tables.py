@@ -36,6 +36,13 @@ class PlanVocabulary(Vocabulary):
                 for header in headers:
                     self._roles.setdefault(header_key(header), {}).setdefault(role, rank)
 
+    def roles_of(self, header: str) -> dict[str, int]:
+        """A corner cell such as 课程\\指标点 heads the courses."""
+        halves = [Vocabulary.roles_of(self, half) for half in re.split(r"\s*[\\/╲]\s*|\s+", plain(header))]
+        corner = len(halves) == 2 and any(roles.keys() & {"outcome", "indicator"} for roles in halves)
+        named = [roles for roles in halves if corner and roles.keys() & set(COURSE_KEYS)]
+        return super().roles_of(header) or next(iter(named), {})
+
 
 class PlanReader:
     """Reads one kind of table. With the `transcript`, courses and programmes are spelt as they are there."""
@@ -47,17 +54,27 @@ class PlanReader:
         self.courses = transcript.courses if transcript else pl.DataFrame(schema=dict.fromkeys(COURSE_KEYS, pl.String))
         self.programmes = transcript.students["programme"].drop_nulls().unique().sort().to_list() if transcript else []
 
-    def records(self, block: Block, assigned: dict[str, list[Column]], key: str) -> pl.DataFrame:
-        """The block's rows, with the grid's own columns and one for every role."""
+    def records(
+        self, block: Block, assigned: dict[str, list[Column]], key: str, unknown_too: bool = False
+    ) -> pl.DataFrame:
+        """The block's rows, with the grid's own columns and one for every role.
+
+        A course with nothing beside it looks like a heading. It is a row if we know it; with `unknown_too`, also if
+        it does not read like one.
+        """
         rows = split_rows(block, assigned, [key], self.vocabulary, sparse=True)
         self.problems.add(*rivals(block, assigned), *rows.problems)
         records = rows.records
         if key in COURSE_KEYS:
-            # A course's name with nothing beside it looks like a heading, unless we know the course.
             cell = pl.col(str(assigned[key][0].index))
-            known = cell.is_in(pl.concat([self.courses[name] for name in COURSE_KEYS]).implode())
+            meant = cell.is_in(pl.concat([self.courses[name] for name in COURSE_KEYS]).implode())
+            if unknown_too:
+                heading = cell.str.contains(WORDS["heading"]) | cell.str.to_lowercase().is_in(
+                    self.vocabulary.summary_rows
+                )
+                meant |= ~heading & (cell.str.contains("^[A-Z]+$") if key == "course" else True)
             notes = rows.skipped.filter(pl.col(ROW) > block.header_rows[-1], reason="note")
-            alone = block.cells.join(notes, on=ROW, how="semi").filter(known).with_columns(cell.alias(key))
+            alone = block.cells.join(notes, on=ROW, how="semi").filter(meant).with_columns(cell.alias(key))
             records = pl.concat([records, alone], how="diagonal").sort(ROW)
         records = records.with_columns(
             *(pl.lit(None, pl.String).alias(role) for role in self.roles if role not in assigned),

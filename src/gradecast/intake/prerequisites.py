@@ -10,7 +10,14 @@ from gradecast.intake.vocabulary import plain
 # Groups of courses: one of each group is needed.
 Groups = list[list[str]]
 MOST_GROUPS, MOST_TOKENS = 200, 200
-SIGNS = {**dict.fromkeys(WORDS["all_of"], "&"), **dict.fromkeys(WORDS["one_of"], "|"), "(": "(", ")": ")"}
+CODE = re.compile(r"[A-Za-z]*[ -]?\d[\w.-]*", re.ASCII)
+SIGNS = {
+    **dict.fromkeys(WORDS["all_of"], "&"),
+    **dict.fromkeys(WORDS["one_of"], "|"),
+    **dict.fromkeys("([【", "("),
+    **dict.fromkeys(")]】", ")"),
+    **dict.fromkeys("《》", ""),
+}
 
 
 class PrerequisiteReader:
@@ -33,13 +40,13 @@ class PrerequisiteReader:
 
     def _tokens(self, text: str) -> list[str]:
         """In reverse, for popping. A course is its text after a colon."""
-        pieces, tokens, at = self.signs.split(text), [], 0
+        pieces, tokens, at = self.signs.split(text), list[str](), 0
         while at < len(pieces):
             ends = range(min(len(pieces), at + self.longest), at, -1)
             end = next((end for end in ends if "".join(pieces[at:end]).strip() in self.names), at + 1)
             piece, at = "".join(pieces[at:end]).strip(), end
             if piece in SIGNS:
-                tokens.append(SIGNS[piece])
+                tokens += ["&"] if piece == "《" and tokens and tokens[-1][0] == ":" else SIGNS[piece]
             elif piece in self.names:
                 tokens.append(f":{self.names[piece]}")
             elif piece:
@@ -47,11 +54,24 @@ class PrerequisiteReader:
                 # Codes with only spaces between them.
                 parts = words if all(word in self.names for word in words) else [piece]
                 tokens += [token for part in parts for token in ("&", f":{self.names.get(part, part.upper())}")][1:]
+        tokens = _without_glosses(tokens)
         # The comma of "A, or B" and "A, and B" adds nothing, and neither does a closing one.
         following = [*tokens[1:], "&"]
         return [token for token, after in zip(tokens, following, strict=False) if token != "&" or after not in "&|"][
             ::-1
         ]
+
+
+def _without_glosses(tokens: list[str]) -> list[str]:
+    """程序设计(CS101) and [CS101]程序设计 are each one course, which the code names."""
+    kept: list[str] = []
+    for token in tokens:
+        kept.append(token)
+        if "".join(last[0] for last in kept[-4:]) in (":(:)", "(:):"):
+            one, other = (last for last in kept[-4:] if last[0] == ":")
+            code = next((last for last in (one, other) if CODE.fullmatch(last[1:])), f"{one}({other[1:]})")
+            kept[-4:] = [code]
+    return kept
 
 
 def _all_of(tokens: list[str]) -> Groups | None:

@@ -31,14 +31,15 @@ MATRIX: dict[str, Any] = {
     "indicator": pl.String,
     "support": pl.Float64,
 }
-# `prerequisites` are groups of course codes: one course of each group is needed.
+# `prerequisites` is `A | B; C`: groups of course codes, of each of which one is needed.
+GROUPS = "; "
 OFFERS: dict[str, Any] = {
     "term": pl.String,
     "programme": pl.String,
     "cohort": pl.String,
     **_COURSE,
     "seats": pl.Float64,
-    "prerequisites": pl.List(pl.List(pl.String)),
+    "prerequisites": pl.String,
 }
 REQUIREMENTS: dict[str, Any] = {
     "programme": pl.String,
@@ -57,6 +58,14 @@ def plan_for(programme: str | None, cohort: str | None, plans: Collection[PlanKe
     year = int(cohort[:4]) if cohort and cohort[:4].isdecimal() else None
     begun = [plan for plan in own if year is None or (plan[1] or 0) <= year]
     return begun[-1] if begun else next(iter(own), None)
+
+
+def prerequisite_groups(text: str | None) -> list[list[str]]:
+    return [group.split(JOINT) for group in text.split(GROUPS)] if text else []
+
+
+def all_prerequisites(offers: pl.DataFrame) -> set[str]:
+    return {code for text in offers["prerequisites"].unique() for group in prerequisite_groups(text) for code in group}
 
 
 def labels(category: str | None) -> frozenset[str]:
