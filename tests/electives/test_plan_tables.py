@@ -172,6 +172,10 @@ def test_an_offer_with_only_a_name_is_no_heading(transcript):
     assert rows["course"].to_list() == ["CS101", "人工智能", "机器人"]
 
 
+def test_seats_are_whole():
+    assert read_offers(text_file('course,seats\nA1,"1,500"\nA2,1.500\nA3,-2\n'))["seats"].to_list() == [1500, 1500, 0]
+
+
 def test_unreadable_offers_are_refused():
     assert "B2" in refusal("course,prerequisites\nA1,(B1\n", read_offers)
     assert "many" in refusal("course,seats\nA1,many\n", read_offers)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from gradecast.records.transcript import Transcript
 
 # A course that is short of seats loses no more of its score than this.
 MOST_CROWDING = 0.5
-# `due` is null for an elective. `adds` are outcomes; `owed` is the credits short in `category`.
+# `due` is null for an elective. `adds` are outcomes, by number and by title; `owed` is the credits short in `category`.
 ENTRIES: dict[str, Any] = {
     "student": pl.String,
     "course": pl.String,
@@ -33,6 +34,7 @@ ENTRIES: dict[str, Any] = {
     "chance": pl.Float64,
     "rating": pl.Float64,
     "adds": pl.List(pl.String),
+    "adds_titles": pl.List(pl.String),
     "category": pl.String,
     "owed": pl.Float64,
     "owed_at_most": pl.Boolean,
@@ -138,9 +140,10 @@ class Adviser:
             columns["due"] = pl.Series(DUE_REASONS).gather(entries["due"])
         if "adds" in entries and menu.plan and len(entries["adds"]):
             kinds, kind = np.unique(np.packbits(entries["adds"], axis=1), axis=0, return_inverse=True)
-            names = menu.plan.outcomes["outcome"].to_numpy()
-            lists = [names[flags > 0].tolist() for flags in np.unpackbits(kinds, axis=1, count=len(names))]
-            columns["adds"] = pl.Series(lists, dtype=ENTRIES["adds"]).gather(kind.ravel())
+            added = np.unpackbits(kinds, axis=1, count=len(menu.plan.titles)) > 0
+            for column, names in (("adds", menu.plan.outcomes["outcome"].to_list()), ("adds_titles", menu.plan.titles)):
+                lists = [list(compress(names, flags)) for flags in added]
+                columns[column] = pl.Series(lists, dtype=ENTRIES[column]).gather(kind.ravel())
         if "category" in entries and account:
             columns["category"] = pl.Series(account.categories).gather(entries["category"])
             columns["owed_at_most"] = account.unplaced[

@@ -43,6 +43,10 @@ class Plan:
         return self.indicators.drop("indicator").unique("outcome", keep="first", maintain_order=True)
 
     @cached_property
+    def titles(self) -> list[str]:
+        return outcome_titles(self.outcomes)
+
+    @cached_property
     def within(self) -> Flags:
         """`(indicators, outcomes)`."""
         return np.eye(self.outcomes.height, dtype=bool)[numbered(self.indicators["outcome"], self.outcomes["outcome"])]
@@ -64,6 +68,12 @@ class Plan:
     def covered(self, done: Flags) -> Floats:
         """`(students, outcomes)`, from 0 to 1."""
         return np.asarray((1 - self.gaps(done)) @ self.within / self.within.sum(axis=0))
+
+
+def outcome_titles(outcomes: pl.DataFrame) -> list[str]:
+    """Each outcome's number, with its name up to any explanation, if that is short."""
+    name = pl.col("outcome_name").str.extract(r"^([^:：,，;；。]{1,24})(?:$|[:：,，;；。])")
+    return outcomes.select(pl.concat_str("outcome", name, separator=" ", ignore_nulls=True)).to_series().to_list()
 
 
 def plans_of(matrix: pl.DataFrame | None) -> dict[PlanKey, Plan]:

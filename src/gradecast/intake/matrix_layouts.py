@@ -16,7 +16,7 @@ from gradecast.messages import Message
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 NUMBERED = re.compile(
     rf"(?:{WORDS['outcome_prefix']})?[ _-]*"
-    r"\(?(\d\d?)(?:[-._,](\d\d?)|[-. ]?([a-z])(?![a-z]))?(?![\d])\)?[ .、:)-]*(.*)",
+    r"\(?(\d\d?)(?:[-._, ](\d\d?)|[-. ]?([a-z])(?![a-z]))?(?![\d])\)?[ .、:)-]*(.*)",
     re.I,
 )
 # Excel makes a date of a typed 1-2.

@@ -51,10 +51,9 @@ def read_offers(sources: Sources, settings: Settings, transcript: Transcript | N
         raise InputError(*lacking or [Message("intake.no_records", place=problems.blocks[0][0].place())])
     rows = reader.described(pl.concat(fill_groups(part, "term") for part in parts if part.height))
     rows = SittingReader(reader.vocabulary, problems).terms(rows)
-    unlimited = translate(
-        rows["seats"], lambda text: None if plain(text) in WORDS["no_limit"] else text.rstrip("人"), pl.String
+    seats = read_amounts(
+        rows.with_columns(translate(rows["seats"], _seats, pl.String)), "seats", reader.vocabulary, problems
     )
-    seats = read_amounts(rows.with_columns(unlimited), "seats", reader.vocabulary, problems)
     problems.raise_any()
     reader.require_known(rows["course"])
     rows = rows.with_columns(seats, prerequisites=_prerequisites(rows, reader))
@@ -72,6 +71,12 @@ def read_offers(sources: Sources, settings: Settings, transcript: Transcript | N
         .sort(KEY)
         .select(list(OFFERS))
     )
+
+
+def _seats(text: str) -> str | None:
+    """Seats are whole, so 1,500 and 1.500 can only be thousands. An overbooked course has none."""
+    text = plain(text).removesuffix("人")
+    return None if text in WORDS["no_limit"] else re.sub(r"(?<=\d)[.,](?=\d{3}$)", "", re.sub(r"^-\d+$", "0", text))
 
 
 def _prerequisites(rows: pl.DataFrame, reader: PlanReader) -> pl.Series:

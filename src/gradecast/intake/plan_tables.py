@@ -1,6 +1,7 @@
 """What outcome matrices, offer lists and credit requirements share: their words, courses and programmes."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import PurePath
 
@@ -126,11 +127,11 @@ class PlanReader:
     def programme(self, text: str) -> str | None:
         if plain(text) in (*WORDS["everyone"], *self.vocabulary.blanks):
             return None
-        key = header_key(text).removesuffix("专业")
+        key, tidy = header_key(text).removesuffix("专业"), unicodedata.normalize("NFKC", text).rstrip(".。")
         return (
             text
             if text in self.programmes
-            else next((p for p in self.programmes if header_key(p).removesuffix("专业") == key), text)
+            else next((p for p in self.programmes if header_key(p).removesuffix("专业") == key), tidy)
         )
 
     def planned(self, rows: pl.DataFrame) -> pl.DataFrame:

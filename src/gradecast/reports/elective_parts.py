@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from gradecast.electives.coverage import outcome_titles
 from gradecast.messages import has_wording
 from gradecast.records.transcript import Transcript
 from gradecast.reports.charts import GREY, INK, PALE, Chart, as_text, chart, hover
@@ -11,8 +12,9 @@ from gradecast.reports.names import course_title
 from gradecast.reports.report import Style, Table
 from gradecast.reports.words import Words, figure
 
-# A chance under this is not worth a figure, nor a rating under this a mention.
-LEAST_CHANCE, LEAST_RATING = 0.05, 0.3
+# The chances are too rough to quote, so they are put in bands. A low rating is not worth a mention.
+SOME, MANY, MOST = 0.05, 0.3, 0.65
+LEAST_RATING = 0.3
 FEWEST_IN_SUBJECT = 2
 SHOWN_COURSES = 5
 BLUE = "#4a7fb5"
@@ -38,20 +40,20 @@ def reason_text(words: Words, separator: str | None = None) -> pl.Expr:
 
     chance, new, elective = pl.col("chance"), pl.col("new"), pl.col("due").is_null()
     owed = {"category": pl.col("category"), "credits": figure(pl.col("owed"), 2)}
-    tenths = (chance * 10).round().clip(1, 9).cast(pl.Int64).cast(pl.String)
+    bands = {"some": (SOME, MANY), "many": (MANY, MOST), "most": (MOST, 2)}
     subject = {"count": pl.col("subject_courses").cast(pl.String), "subject": pl.col("subject")}
     rating = figure(pl.col("rating"), 2)
     reasons = [
         *(said(due, pl.col("due") == due) for due in ("retake", "behind", "usual")),
-        said("adds", elective, outcomes=listed(pl.col("adds"), words)),
+        said("adds", elective, outcomes=listed(pl.col("adds_titles"), words)),
         said("owed", ~pl.col("owed_at_most"), **owed),
         said("owed_at_most", pl.col("owed_at_most"), **owed),
-        said("likely", elective & ~new & (chance >= LEAST_CHANCE), tenths=tenths),
+        *(said(band, elective & ~new & chance.is_between(*bounds, "left")) for band, bounds in bands.items()),
         said("subject", elective & (pl.col("subject_courses") >= FEWEST_IN_SUBJECT), **subject),
         said("rated", ~new & (pl.col("rating") >= LEAST_RATING), rating=rating),
         said("rated_new", new & (pl.col("rating") >= LEAST_RATING), rating=rating),
         said("new", elective & new),
-        said("unusual", elective & ~new & (chance < LEAST_CHANCE)),
+        said("unusual", elective & ~new & (chance < SOME)),
     ]
     return pl.concat_str(reasons, separator=separator or words.semicolon, ignore_nulls=True)
 
@@ -64,7 +66,7 @@ def unsupported_table(unsupported: pl.DataFrame, transcript: Transcript, words: 
 
 def coverage_chart(coverage: pl.DataFrame, words: Words) -> Chart:
     """One student's `outcome_coverage`, as a bar for each outcome."""
-    names = [" ".join(filter(None, row)) for row in coverage.select("outcome", "outcome_name").iter_rows()]
+    names = outcome_titles(coverage)
     looks = {"passed": (INK, ""), "in_progress": (GREY, ""), "planned": (BLUE, "/"), "missing": (PALE, "")}
     traces = [
         {

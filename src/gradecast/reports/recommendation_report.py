@@ -20,6 +20,8 @@ FILTERS = ("college", "programme", "cohort", "class", "counsellor")
 WHO = ("student", "name")
 # With fewer choices replayed than this, a share of them says nothing.
 FEWEST_REPLAYED = 30
+# Nor does it where a baseline lists this share of them.
+ALL_LISTED = 0.995
 
 
 def recommendation_report(found: Recommendations, words: Words) -> Report:
@@ -32,9 +34,9 @@ def recommendation_report(found: Recommendations, words: Words) -> Report:
     overall = found.replay.filter(pl.col("students") >= FEWEST_REPLAYED, term="all")
     recall = dict(overall.select("method", "recall").iter_rows())
     headline = [Message("electives.headline", served=served, students=found.students.height, term=label, top=found.top)]
+    telling = bool(recall) and max(recall["ease"], recall["popularity"]) < ALL_LISTED
     if recall:
-        few = min(recall.values()) > 0.995
-        headline.append(Message("electives.replay_idle" if few else "electives.replay_headline", **recall))
+        headline.append(Message("electives.replay_headline" if telling else "electives.replay_idle", **recall))
 
     def page() -> dict[str, Any]:
         decimals = transcript.scale.decimals
@@ -68,7 +70,7 @@ def recommendation_report(found: Recommendations, words: Words) -> Report:
                     words("electives.card_gaps_detail"),
                 )
             )
-        if recall:
+        if telling:
             cards.append(
                 (
                     "elective_replay",
