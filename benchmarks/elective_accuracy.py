@@ -24,6 +24,14 @@ def scrambled(marks: pl.DataFrame) -> pl.DataFrame:
     return marks.with_columns(pl.col("course").replace(codes, numbers.astype(str)))
 
 
+def repeated(marks: pl.DataFrame, times: int) -> pl.DataFrame:
+    """As if so many such schools were one, which is large enough to be divided into groups."""
+    return pl.concat(
+        marks.with_columns((chr(65 + copy) + pl.col(name)).alias(name) for name in ("student", "course"))
+        for copy in range(times)
+    )
+
+
 def real_choices(name: str, marks: pl.DataFrame, terms: list[str]) -> list[list[object]]:
     """Ours is `recommend` with its defaults, forecast included, given a file that ends before the term."""
     whole = gradecast.read_transcript(marks, **TEN_POINT)
@@ -100,6 +108,7 @@ if __name__ == "__main__":
         [
             *real_choices("uit.csv", uit, ["2015-1", "2015-2"]),
             *real_choices("uit.csv, random codes", scrambled(uit), ["2015-1", "2015-2"]),
+            *real_choices("uit.csv, four times over", repeated(uit, 4), ["2015-1", "2015-2"])[:1],
             *real_choices("ufcg.csv, numeric codes", ufcg, UFCG_TERMS),
         ],
     )

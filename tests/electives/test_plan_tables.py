@@ -172,6 +172,12 @@ def test_an_offer_with_only_a_name_is_no_heading(transcript):
     assert rows["course"].to_list() == ["CS101", "人工智能", "机器人"]
 
 
+def test_a_few_offers_may_all_be_new_but_not_many(transcript):
+    listed = pl.DataFrame({"course": [f"N{number}" for number in range(11)]})
+    assert offers.read_offers(listed[:2], Settings(), transcript).height == 2
+    assert "N0" in refusal(MARKS, recommend, offered=listed)
+
+
 def test_seats_are_whole():
     assert read_offers(text_file('course,seats\nA1,"1,500"\nA2,1.500\nA3,-2\n'))["seats"].to_list() == [1500, 1500, 0]
 

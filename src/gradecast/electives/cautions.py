@@ -33,8 +33,10 @@ def cautions(
     for code, table in (("without_matrix", curriculum.matrix), ("without_requirements", curriculum.requirements)):
         keys, programmes = table.select(PLAN).unique().rows(), students["programme"].drop_nulls().unique()
         notes += _note(code, [name for name in programmes if keys and plan_for(name, None, keys) is None])
-    known = {code for rows in (transcript.marks, *tables[:2]) for code in rows["course"].unique()}
-    notes += _note("unknown_prerequisites", all_prerequisites(offers) - known)
+    planned = set(curriculum.matrix["course"].unique())
+    run = {*transcript.marks["course"].unique(), *curriculum.offers["course"]}
+    notes += _note("unknown_courses", planned - run)
+    notes += _note("unknown_prerequisites", all_prerequisites(offers) - run - planned)
     given = [account for account in accounts if account]
     counted = {name for a in given for name, used in zip(a.categories, a.toward.sum(axis=0), strict=True) if used}
     notes += _note("unknown_categories", {name for account in given for name in account.categories} - counted)

@@ -33,6 +33,8 @@ ROLES = (
     "teacher",
 )
 KEY = ("term", "course", "programme", "cohort")
+# So few courses may all be new. More that match nothing in the marks must be coded another way.
+MOST_ALL_NEW = 10
 SEPARATORS = re.compile(r"[,;、，；/\n]")
 
 
@@ -55,7 +57,8 @@ def read_offers(sources: Sources, settings: Settings, transcript: Transcript | N
         rows.with_columns(translate(rows["seats"], _seats, pl.String)), "seats", reader.vocabulary, problems
     )
     problems.raise_any()
-    reader.require_known(rows["course"])
+    if rows["course"].n_unique() > MOST_ALL_NEW:
+        reader.require_known(rows["course"])
     rows = rows.with_columns(seats, prerequisites=_prerequisites(rows, reader))
     problems.raise_any()
     sections = _for_each(rows, reader).unique([*KEY, "section", "teacher", "seats", "prerequisites"])

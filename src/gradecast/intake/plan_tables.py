@@ -53,6 +53,7 @@ class PlanReader:
         self.vocabulary = PlanVocabulary(settings)
         self.finder = RoleFinder(roles, self.vocabulary, settings.columns)
         self.courses = transcript.courses if transcript else pl.DataFrame(schema=dict.fromkeys(COURSE_KEYS, pl.String))
+        self.taken = transcript.marks["course"].unique() if transcript else self.courses["course"]
         self.programmes = transcript.students["programme"].drop_nulls().unique().sort().to_list() if transcript else []
 
     def records(
@@ -143,7 +144,7 @@ class PlanReader:
 
     def require_known(self, courses: pl.Series) -> None:
         """A table none of whose courses is in the transcript is the wrong table, or is coded another way."""
-        ours = self.courses["course"]
+        ours = self.taken
         if len(ours) and not courses.is_in(ours.implode()).any():
             examples = {"theirs": _examples(courses), "ours": _examples(ours)}
             raise InputError(Message("electives.no_shared_courses", file=self.problems.blocks[0][0].file, **examples))
