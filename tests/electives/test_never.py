@@ -28,7 +28,7 @@ matrices = st.none() | st.lists(st.sampled_from(["H", "L", None]), min_size=8, m
 def test_never_passed_in_progress_off_offer_or_barred(history, offers, supports, with_credits, top):
     # A graduate who took everything, so that every course is known.
     rows = [(*key, grade) for key, grade in history.items()] + [("old", code, "2021-2", "70") for code in COURSES]
-    marks = pl.DataFrame(rows, ["student", "course", "term", "grade"], orient="row")
+    marks = pl.DataFrame(rows, ["student", "course", "term", "grade"], orient="row").with_columns(credits=2)
     offered = pl.DataFrame(
         [(code, *rest, "; ".join(map(" or ".join, needs)) or None) for code, (*rest, needs) in offers.items()],
         {"course": pl.String, "type": pl.String, "programme": pl.String, "seats": pl.Int64, "prerequisites": pl.String},

@@ -103,6 +103,7 @@ def test_a_sheet_is_for_the_programme_that_it_names_or_else_for_the_one_that_tak
         ("course,1.1,1.1\nA1,H,L\n", ["C1", "1.10"]),
         ("course,1.1\nA1,H\nA1,L\n", ["A1", "twice"]),
         ("course,credits\nA1,3\n", ["no column for an outcome"]),
+        ("student,course,grade\n1,A1,80\n", ["no column for an outcome"]),
         ("course,plan year,1.1\nA1,old,H\n", ['"old"']),
         ("thing,1.1\nA1,H\n", ["no column for the course"]),
     ],

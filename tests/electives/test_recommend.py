@@ -113,6 +113,11 @@ def test_credits_still_owed_in_a_category_count():
     ]
 
 
+def test_no_credits_are_said_to_be_owed_where_the_courses_have_none():
+    marks = "student,course,term,grade\n1,A1,2023-1,80\n"
+    assert "A1" in refusal(marks, recommend, requirements=frame("category,credits | Elective,2"))
+
+
 def test_a_failed_required_course_is_due_unless_a_substitute_was_passed():
     offered = frame("course,prerequisites | A1, | X1,A1")
     result = recommend(text_file(MARKS), offered=offered)

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from gradecast.electives.holdings import IN_PROGRESS, PASSED
 from gradecast.electives.menus import Menu
 from gradecast.electives.takings import Flags, Takings, numbered
+from gradecast.messages import InputError, Message
 from gradecast.nets.arrays import Floats
 from gradecast.records.plans import JOINT, PLAN, labels, plan_for
 
@@ -63,6 +64,13 @@ class Accountant:
             return rows.select(key).with_columns(**numbers).partition_by(key, as_dict=True)
 
         self.planned, self.offered = placed(matrix, PLAN), placed(offers, ["programme"])
+        stated = (
+            pl.concat(rows.select("course", stated="credits") for rows in (matrix, offers)).group_by("course").max()
+        )
+        held = held.filter(pl.col("state") >= IN_PROGRESS).join(stated, on="course", how="left")
+        held = held.with_columns(pl.coalesce("credits", "stated"))
+        if unknown := held.filter(pl.col("credits").is_null())["course"].unique().sort().to_list():
+            raise InputError(Message("electives.no_credits", count=len(unknown), courses=unknown[:5]))
         self.credits = [_credit_matrix(held.filter(state=state), takings) for state in (PASSED, IN_PROGRESS)]
         self._fits = cache(self._fitting)
 
@@ -100,4 +108,4 @@ class Accountant:
 
 def _credit_matrix(held: pl.DataFrame, takings: Takings) -> csr_array:
     cells = numbered(held["student"], takings.students), numbered(held["course"], takings.courses)
-    return csr_array((held["credits"].fill_null(0).to_numpy(), cells), shape=takings.first.shape)
+    return csr_array((held["credits"].to_numpy(), cells), shape=takings.first.shape)

@@ -9,7 +9,6 @@ from gradecast.intake.formats import Sources, read_grids
 from gradecast.intake.grid import ROW
 from gradecast.intake.headers import Block, find_blocks
 from gradecast.intake.plan_tables import WORDS, PlanReader
-from gradecast.intake.roles import missing
 from gradecast.intake.vocabulary import header_key
 from gradecast.messages import InputError, Message
 from gradecast.records.plans import JOINT, PLAN, REQUIREMENTS
@@ -39,7 +38,14 @@ def read_requirements(sources: Sources, settings: Settings, transcript: Transcri
     clashes = rows.filter(~pl.struct(*PLAN, "category").is_first_distinct())
     problems.cells(clashes, "credits", "intake.contradiction", "category", what=Message("role.credits"))
     problems.raise_any()
+    if rows.is_empty():
+        raise InputError(Message("intake.no_records", place=problems.blocks[0][0].place()))
     return rows.select(list(REQUIREMENTS)).sort(*PLAN, "category")
+
+
+def _unfit(block: Block) -> Message:
+    found = [column.header[:30] for column in block.columns[:30]]
+    return Message("electives.no_categories", place=block.grid.place(), found=found)
 
 
 def _rows(block: Block, reader: PlanReader) -> pl.DataFrame | Message:
@@ -54,7 +60,7 @@ def _rows(block: Block, reader: PlanReader) -> pl.DataFrame | Message:
         totals = inner.str.to_lowercase().is_in(reader.vocabulary.summary_rows).fill_null(False)
         return records.with_columns(category=category.replace("", None)).filter(~totals).select(KEPT)
     if "programme" not in assigned:
-        return missing(block, "credits" if "course_type" in assigned else "course_type")
+        return _unfit(block)
     # A column headed "Required" or 类别 is here a category of its own.
     assigned.pop("course_type", None)
     records = reader.grouped(reader.records(block, assigned, "programme"), block)
@@ -67,6 +73,6 @@ def _rows(block: Block, reader: PlanReader) -> pl.DataFrame | Message:
         and any(parse_number(text) is not None for text in records[str(column.index)].drop_nulls())
     }
     if not names:
-        return missing(block, "credits")
+        return _unfit(block)
     cells = records.drop("credits").unpivot(list(names), index=KEPT[:4], variable_name="category", value_name="credits")
     return cells.with_columns(pl.col("category").replace(names))

@@ -21,7 +21,7 @@ from gradecast.records.transcript import Transcript
 DETAILS = ("programme", "cohort", *COURSE_KEYS, "course_type", "credits")
 LONG = ("outcome", "outcome_name", "indicator", "support")
 # These are recognised so that they are not taken for outcomes.
-UNREAD = ("ignore", "term", "year", "teacher", "department", "college", "remark", "prerequisites")
+UNREAD = ("ignore", "student", "grade", "term", "year", "teacher", "department", "college", "remark", "prerequisites")
 # Numbers up to this are levels, such as 1, 2 and 3, and larger ones are percentages.
 HIGHEST_LEVEL = 5
 STRAY_SHARE = 0.05
