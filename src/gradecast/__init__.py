@@ -7,6 +7,7 @@ from gradecast.messages import InputError
 
 if TYPE_CHECKING:
     from gradecast.api.behaviour import profile_learners
+    from gradecast.api.electives import rate_courses, read_matrix, read_offers, read_requirements, recommend
     from gradecast.api.feedback import evaluate_lessons, mail_teachers, save_teacher_reports
     from gradecast.api.forecasts import backtest, forecast, related
     from gradecast.api.lab import compare, predict, sweep, train
@@ -20,17 +21,18 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `gradecast --help` does not wait for the numerics.
 _HOMES = {
-    "api.behaviour": ("profile_learners",),
-    "api.feedback": ("evaluate_lessons", "mail_teachers", "save_teacher_reports"),
-    "api.forecasts": ("backtest", "forecast", "related"),
-    "api.lab": ("compare", "predict", "sweep", "train"),
-    "api.models": ("save_model",),
-    "api.patterns": ("association_rules",),
-    "api.records": ("clean", "read_calendar", "read_register", "read_transcript", "standing"),
-    "api.result": ("Result",),
-    "api.samples": ("run_demo", "template"),
-    "api.surprises": ("surprises",),
-    "intake.in_term": ("Binding", "Upload"),
+    "gradecast.api.behaviour": ("profile_learners",),
+    "gradecast.api.electives": ("rate_courses", "read_matrix", "read_offers", "read_requirements", "recommend"),
+    "gradecast.api.feedback": ("evaluate_lessons", "mail_teachers", "save_teacher_reports"),
+    "gradecast.api.forecasts": ("backtest", "forecast", "related"),
+    "gradecast.api.lab": ("compare", "predict", "sweep", "train"),
+    "gradecast.api.models": ("save_model",),
+    "gradecast.api.patterns": ("association_rules",),
+    "gradecast.api.records": ("clean", "read_calendar", "read_register", "read_transcript", "standing"),
+    "gradecast.api.result": ("Result",),
+    "gradecast.api.samples": ("run_demo", "template"),
+    "gradecast.api.surprises": ("surprises",),
+    "gradecast.intake.in_term": ("Binding", "Upload"),
 }
 
 __all__ = [
@@ -47,9 +49,14 @@ __all__ = [
     "mail_teachers",
     "predict",
     "profile_learners",
+    "rate_courses",
     "read_calendar",
+    "read_matrix",
+    "read_offers",
     "read_register",
+    "read_requirements",
     "read_transcript",
+    "recommend",
     "related",
     "run_demo",
     "save_model",
@@ -65,7 +72,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"gradecast.{module}"), name)
+            return getattr(import_module(module), name)
     if name in ("nets", "rules"):
         return import_module(f"gradecast.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -90,7 +90,9 @@ def test_every_address_lets_in_just_those_it_is_for_and_shows_them_just_their_ow
 
 @pytest.mark.parametrize("walk", WALKS)
 def test_pages_fit_a_phone_in_both_languages_and_fetch_nothing_from_elsewhere(cast, walk, browser, live_server):
-    texts = (path.read_text("utf-8")[:300_000] for path in cast.folder.glob("simulated-*.csv"))
+    texts = (path.read_text("utf-8")[:100_000] for path in cast.folder.glob("simulated-*.csv"))
+    texts = (*texts, *records().transcript.courses["course_name"], *records().transcript.students["name"])
+    texts = (*texts, *records().classes["teacher"].drop_nulls())
     data = set(
         re.findall("[A-Za-z]+", " ".join([*texts, LATIN, *(f"{a} {a.username}" for a in Account.objects.all())]))
     )

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any, Unpack
 
-from gradecast.api.options import Context, Options, one_of, read_term
+from gradecast.api.options import Context, Names, Options, as_list, one_of, read_term
 from gradecast.api.result import Result
 from gradecast.api.sources import Grades, Loaded
-from gradecast.api.tables import Names, OpenTable, as_list
+from gradecast.api.tables import OpenTable
 from gradecast.forecasting.course_rules import OUTCOMES, CourseRules, course_rules
 from gradecast.intake.basket_files import looks_like_baskets, read_baskets
 from gradecast.intake.formats import Source, read_grids, source_files
@@ -16,6 +16,7 @@ from gradecast.intake.vocabulary import Vocabulary
 from gradecast.lab.columns import omitted_by_header
 from gradecast.lab.table_rules import Wanted, table_rules
 from gradecast.messages import LANGUAGES, InputError, Message
+from gradecast.records.transcript import Transcript
 from gradecast.reports.rules_report import course_rules_report, rules_report
 from gradecast.rules.associations import Search
 from gradecast.rules.findings import Findings, basket_rules
@@ -67,7 +68,7 @@ def association_rules(
 
 def _single(source: Grades) -> Source | None:
     """The one file or data frame that was given. Several can only be a transcript."""
-    if isinstance(source, Result):
+    if isinstance(source, Result | Transcript):
         return None
     given: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     given = source_files(source) if len(given) == 1 and source_files(source) else given

@@ -46,6 +46,7 @@ def run_demo(
 
 def write_demo(folder: Path, lang: Language, seed: int, progress: Progress, size: "Size | None" = None) -> "DemoFiles":
     from gradecast.demo import Size, simulate, write_exports
+    from gradecast.demo.electives import write_electives
     from gradecast.demo.in_term import write_term_files
     from gradecast.demo.responses import write_responses
     from gradecast.demo.samples import write_samples
@@ -54,6 +55,7 @@ def write_demo(folder: Path, lang: Language, seed: int, progress: Progress, size
     university = simulate(size or Size(), lang, check_seed(seed))
     files = write_exports(university, made_folder(folder), lang)
     write_term_files(university, folder, lang, seed)
+    write_electives(university, folder, lang, seed)
     write_responses(university, folder, lang, seed)
     write_samples(folder, lang, seed)
     return files

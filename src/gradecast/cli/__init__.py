@@ -4,13 +4,13 @@ import sys
 
 import typer
 
-from gradecast.cli import behaviour, feedback, forecasts, lab, patterns, records, samples, site
+from gradecast.cli import behaviour, electives, feedback, forecasts, lab, patterns, records, samples, site
 from gradecast.cli.options import help_text
 
 app = typer.Typer(
     help=help_text("gradecast"), no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for group in (samples, site, forecasts, records, behaviour, patterns, feedback, lab):
+for group in (samples, site, forecasts, records, behaviour, patterns, electives, feedback, lab):
     for command in group.COMMANDS:
         app.command(help=help_text(command.__name__))(command)
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 import polars as pl
 
 from gradecast.intake.grid import ROW, Grid
-from gradecast.intake.headers import MAX_DEPTH, SEARCH_ROWS, Block, Column, _columns, find_blocks
+from gradecast.intake.headers import MAX_DEPTH, SEARCH_ROWS, Block, Column, find_blocks, header_columns
 from gradecast.intake.limits import check_limit
 from gradecast.intake.plan_tables import COURSE_KEYS, WORDS, PlanReader
 from gradecast.intake.vocabulary import header_key, plain
@@ -86,7 +86,7 @@ def matrix_blocks(grid: Grid, reader: PlanReader) -> list[Block]:
         return blocks
     again = grid.cells.filter(pl.col(str(key)) == head[top][key])[ROW]
     header_rows = tuple(row + shift for row in again for shift in range(start - top, stop - top))
-    return [Block(grid, _columns(head[start:stop]), header_rows, 1, grid.cells.height + 1)]
+    return [Block(grid, header_columns(head[start:stop]), header_rows, 1, grid.cells.height + 1)]
 
 
 def outcome_columns(block: Block, taken: list[Column]) -> dict[Column, Label]:

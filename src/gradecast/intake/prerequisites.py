@@ -75,15 +75,15 @@ def _without_glosses(tokens: list[str]) -> list[str]:
 
 
 def _all_of(tokens: list[str]) -> Groups | None:
-    groups = _one_of(tokens)
+    groups = one_of(tokens)
     while groups is not None and tokens[-1:] == ["&"]:
         tokens.pop()
-        more = _one_of(tokens)
+        more = one_of(tokens)
         groups = more and groups + more
     return groups
 
 
-def _one_of(tokens: list[str]) -> Groups | None:
+def one_of(tokens: list[str]) -> Groups | None:
     groups = _single(tokens)
     while groups is not None and tokens[-1:] == ["|"]:
         tokens.pop()
