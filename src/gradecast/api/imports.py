@@ -10,8 +10,10 @@ from gradecast.api.options import Context, Options, read_term
 from gradecast.api.sources import read_grades
 from gradecast.forecasting.roster import choose_term
 from gradecast.intake import layouts, register
+from gradecast.intake.changes import find_changes
 from gradecast.intake.column_choices import FoundColumn, find_columns
-from gradecast.intake.formats import Sources
+from gradecast.intake.formats import Sources, read_grids
+from gradecast.intake.grid import Grid
 from gradecast.intake.holdings import Differences, Holdings
 from gradecast.intake.transcripts import Reading, read_transcript
 from gradecast.messages import InputError, Message
@@ -39,8 +41,11 @@ class Batch:
         return rows
 
 
-def preview_columns(kind: Kind, files: Sources, **options: Unpack[Options]) -> list[FoundColumn]:
-    return find_columns(files, ROLES[kind], Context.of(options).settings)
+def open_files(kind: Kind, files: Sources, **options: Unpack[Options]) -> tuple[list[Grid], list[FoundColumn]]:
+    """The sheets, for `read_batch`, and the role that each column would get."""
+    settings = Context.of(options).settings
+    grids = read_grids(files, settings.encoding)
+    return grids, find_columns(grids, ROLES[kind], settings)
 
 
 def read_batch(
@@ -77,6 +82,15 @@ def add_batches(
             other = waiting.pop(0)
             held = held.with_roster(other.transcript, settings) if other.transcript else held.with_register(other.rows)
     return held
+
+
+def preview_changes(held: Holdings | None, batch: Batch, settings: Settings) -> pl.DataFrame:
+    """What adding the batch would change, if the results that differ are corrections."""
+    if held and batch.transcript:
+        held = held.of_students(held.spelt_our_way(batch.transcript, settings).students["student"])
+    after = add_batches(held, [(batch, "corrections")], settings)
+    assert after is not None
+    return find_changes(held or Holdings.start(after.read), after)
 
 
 def _on_scale(settings: Settings, held: Holdings | None) -> Settings:

@@ -47,6 +47,19 @@ class Holdings:
         last = max(self.read.finished_terms, default="")
         return min((term for term in self.roster["term"].unique() if term > last), default=None)
 
+    def of_students(self, students: pl.Series) -> "Holdings":
+        """With the marks and courses of these students alone."""
+        theirs = pl.col("student").is_in(students.implode())
+        return replace(
+            self, read=replace(self.read, marks=self.read.marks.filter(theirs)), roster=self.roster.filter(theirs)
+        )
+
+    def known_spelling(self, students: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """The numbers as we hold them, whatever a spreadsheet did to them, and whether we know each."""
+        known = pl.concat([self.read.students["student"], self.register["student"]]).unique()
+        ours = match_spelling(students, known)
+        return ours, ours.is_in(known.implode())
+
     def with_marks(self, new: Transcript, differences: Differences, settings: Settings) -> "Holdings":
         """The marks of `new` have `guessed` too."""
         new = self.spelt_our_way(new, settings)
@@ -71,15 +84,13 @@ class Holdings:
 
     def with_register(self, new: pl.DataFrame) -> "Holdings":
         """`new` has just the columns that its file had. They replace ours, for its students."""
-        known = pl.concat([self.read.students["student"], self.register["student"]]).unique()
-        new = new.with_columns(match_spelling(new["student"], known)).unique("student", keep="last")
+        new = new.with_columns(self.known_spelling(new["student"])[0]).unique("student", keep="last")
         register = pl.concat([self.register, new.clear()], how="diagonal")
         return replace(self, register=register.update(new, "student", "full", include_nulls=True).sort("student"))
 
     def spelt_our_way(self, new: Transcript, settings: Settings) -> Transcript:
-        """With student numbers and course codes as we hold them, whatever a spreadsheet did to them."""
-        known = pl.concat([self.read.students["student"], self.register["student"]]).unique()
-        students = match_spelling(new.students["student"], known)
+        """With student numbers and course codes as we hold them."""
+        students, _ = self.known_spelling(new.students["student"])
         courses = codes_for_names(new.courses["course"], self.read.courses)
         courses = apply_merges(match_spelling(courses, self.read.courses["course"]), settings.courses.merge)
         marks = new.marks.with_columns(

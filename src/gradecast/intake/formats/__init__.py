@@ -15,7 +15,8 @@ from gradecast.messages import InputError, Message
 from gradecast.records.decoding import decode
 
 Source = str | os.PathLike[str] | pl.DataFrame
-Sources = Source | Sequence[Source]
+# Grids that were read before stand for their files.
+Sources = Source | Sequence[Source] | Sequence[Grid]
 EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 ZIP, OLE, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 NOT_TABLES = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"Rar!", b"7z\xbc\xaf", b"\x1f\x8b", b"\x7fELF")
@@ -26,7 +27,10 @@ def read_grids(sources: Sources, encoding: str | None = None) -> list[Grid]:
     grids, problems = list[Grid](), list[Message]()
     for source in _expand(sources):
         try:
-            grids += _read_file(source, encoding) if isinstance(source, Path) else [frame_grid(source)]
+            if isinstance(source, Path):
+                grids += _read_file(source, encoding)
+            else:
+                grids.append(source if isinstance(source, Grid) else frame_grid(source))
         except InputError as error:
             problems += error.problems
     if problems or not grids:

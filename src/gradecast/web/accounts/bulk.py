@@ -10,7 +10,7 @@ from gradecast.intake.account_lists import split_list
 from gradecast.messages import InputError, Message
 from gradecast.web.accounts.codes import no_password
 from gradecast.web.accounts.models import ADVISERS, COUNSELLOR, OFFICE, STUDENT, TEACHER, Account
-from gradecast.web.accounts.scope import USERNAME
+from gradecast.web.accounts.scope import PERSON, USERNAME
 from gradecast.web.imports.records import Records
 
 DETAILS = ("name", "college", "email", "sees_aid", "assigned")
@@ -39,12 +39,13 @@ def staff_without_accounts(records: Records) -> pl.DataFrame:
     recent = records.classes.filter(pl.col("term") >= records.last_finished)
     named = [
         students.select(name="counsellor", account_role=pl.lit(str(COUNSELLOR)), college="college"),
-        recent.select(pl.col("teacher").str.extract_all(r"[^,，;；/、|]+").alias("name"))
-        .explode("name")
-        .with_columns(pl.col("name").str.strip_chars(), account_role=pl.lit(str(TEACHER))),
+        recent.select(name="teacher", account_role=pl.lit(str(TEACHER))),
     ]
     taken = list(Account.objects.exclude(role=STUDENT).values_list("name", flat=True))
-    staff = pl.concat(named, how="diagonal").drop_nulls("name").unique().filter(~pl.col("name").is_in(taken))
+    name = pl.col("name")
+    staff = pl.concat(named, how="diagonal").unique().with_columns(name.str.normalize("NFKC").str.extract_all(PERSON))
+    staff = staff.explode("name").with_columns(name.str.strip_chars()).unique()
+    staff = staff.filter(name.str.contains(r"[^\d\s]"), ~name.is_in(taken))
     blank = pl.lit(None, pl.String)
     return staff.sort("account_role", "college", "name").select(
         blank.alias("username"), pl.all(), assigned=blank, email=blank

@@ -11,7 +11,7 @@ from gradecast.web.accounts.models import COUNSELLOR, OFFICE, STUDENT, Account, 
 from gradecast.web.imports.records import Records
 
 # A cell may name several people, and a person by name and number: 张伟(1024)、李娜.
-BETWEEN_PEOPLE = r"[^,;/、|()\[\]]+"
+PERSON = r"[^,;/、|()\[\]]+"
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _names(cells: pl.Series, person: str) -> pl.Expr:
     texts = cells.drop_nulls().unique().to_frame("text")
     tight = pl.col("text").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", "")
     wanted = "".join(username_of(person).split())
-    naming = texts.filter((tight == wanted) | tight.str.extract_all(BETWEEN_PEOPLE).list.contains(wanted))
+    naming = texts.filter((tight == wanted) | tight.str.extract_all(PERSON).list.contains(wanted))
     return pl.col(cells.name).is_in(naming["text"].implode())
 
 

@@ -63,10 +63,9 @@ def visible_runs(visit: Visit) -> QuerySet[Run]:
 
 
 def latest_runs(visit: Visit, count: int = 1) -> list[Run]:
-    """The overall runs, newest first, but none made from an import that has since been undone."""
-    applied = set(visit.snapshot.imports)
+    """The overall runs, newest first."""
     runs = Run.objects.filter(overall=True).select_related("snapshot").order_by("-pk")[:20]
-    return [run for run in runs if run.snapshot and applied.issuperset(run.snapshot.imports)][:count]
+    return [run for run in runs if run.stands_in(visit.snapshot)][:count]
 
 
 def current_run(visit: Visit) -> Run | None:

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from gradecast.forecasting.pooled import POOLED
+from gradecast.web.imports.models import Snapshot
 
 
 class Run(models.Model):
@@ -30,6 +31,10 @@ class Run(models.Model):
     outcome_figures = models.JSONField(default=dict)
     scored_with = models.PositiveBigIntegerField(default=0)
     score_job = models.ForeignKey("jobs.Job", models.SET_NULL, null=True, related_name="+")
+
+    def stands_in(self, snapshot: Snapshot) -> bool:
+        """False once an import that it was made from has been undone."""
+        return self.snapshot is not None and set(self.snapshot.imports) <= set(snapshot.imports)
 
 
 class Release(models.Model):

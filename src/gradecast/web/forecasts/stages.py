@@ -49,7 +49,8 @@ class Stages:
         stage: Callable[[], Context] = getattr(self, name)
         wanted = [f"net_{table}" for table in NET_TABLES.get(name, ())] if self.forecast.steps else []
         steps = self.worded.page["steps"] if wanted else []
-        return {"steps": [(Rows.of(t, page_rows=12), hint) for t, hint in steps if t.table.name in wanted], **stage()}
+        own = [(Rows.of(listing, page_rows=12), hint) for listing, hint in steps if listing.table.name in wanted]
+        return {**stage(), "steps": own}
 
     def data(self) -> Context:
         snapshot = self.run.snapshot

@@ -10,8 +10,8 @@ from django.db import IntegrityError, transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from gradecast.api.imports import Batch, Kind, add_batches, preview_columns, read_batch
-from gradecast.intake.changes import find_changes, replaced_results
+from gradecast.api.imports import Batch, Kind, add_batches, open_files, preview_changes, read_batch
+from gradecast.intake.changes import replaced_results
 from gradecast.intake.column_choices import FoundColumn, with_choices
 from gradecast.intake.holdings import Differences, Holdings
 from gradecast.messages import InputError, Message
@@ -53,20 +53,18 @@ def read(work: Work, number: int) -> Commit:
     # Messages then name a file as its owner does, and not by its place on the server.
     with chdir(store.place(upload.upload)):
         try:
-            columns = preview_columns(kind, upload.files, config=settings, encoding=options.get("encoding"))
+            sheets, columns = open_files(kind, upload.files, config=settings, encoding=options.get("encoding"))
             preview = Preview(columns)
-            batch, reading = read_batch(kind, upload.files, held, term=term, config=settings, **options)
+            batch, reading = read_batch(kind, sheets, held, term=term, config=settings, **options)
         except InputError as error:
             preview = replace(preview, problems=error.problems)
     if not preview.problems:
         work.progress(Message("import.stage_comparing"), 0, 1)
-        after = add_batches(held, [(batch, "corrections")], settings)
-        assert after is not None
-        changes = find_changes(held or Holdings.start(after.read), after)
+        changes = preview_changes(held, batch, settings)
         counts = {change: changes.filter(change=change).height for change in ("added", "changed", "removed")}
         counts |= {"rows": batch.rows.height, "replaced": replaced_results(changes)}
         notes = [reading.ledger.summary, *reading.notes] if reading else []
-        preview = replace(preview, notes=[*notes, *_strangers(batch, held, after)])
+        preview = replace(preview, notes=[*notes, *_strangers(batch, held)])
         store.save(work.folder, "batch", batch)
         store.save_table(work.folder, "changes", changes)
         if reading:
@@ -82,8 +80,10 @@ def apply(work: Work, number: int) -> Commit:
         # What was confirmed is no longer what would change.
         return read(work, number)
     work.progress(Message("import.stage_adding"), 0, 1)
-    held = add_batches(holdings_of(base), [_batch(upload)], settings_of(base))
-    successor = _successor(work, base, held, imports=[*base.imports, number])
+    held, imports, settings = holdings_of(base), [*base.imports, number], settings_of(base)
+    # With all marks undone, a register may still be waiting for the next ones.
+    held = add_batches(held, [_batch(upload)], settings) if held else replayed(work, imports, settings)
+    successor = _successor(work, base, held, imports=imports)
 
     def commit() -> None:
         successor()
@@ -140,12 +140,12 @@ def _batch(upload: Import) -> tuple[Batch, Differences]:
     return store.load(upload.folder, "batch", Batch), cast(Differences, upload.differences)
 
 
-def _strangers(batch: Batch, held: Holdings | None, after: Holdings) -> list[Message]:
+def _strangers(batch: Batch, held: Holdings | None) -> list[Message]:
     """Student numbers that are all new are more likely another column, or another school's."""
     if held is None:
         return []
-    known = [{*one.read.students["student"], *one.register["student"]} for one in (held, after)]
-    new, total = len(known[1] - known[0]), batch.rows["student"].n_unique()
+    _, known = held.known_spelling(batch.rows["student"].unique())
+    new, total = int((~known).sum()), len(known)
     return [Message("import.all_new" if new == total else "import.new_students", count=new)] if new else []
 
 

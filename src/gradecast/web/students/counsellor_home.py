@@ -1,5 +1,6 @@
 """A counsellor's home: whom to talk to this week, and what has changed."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
@@ -92,11 +93,17 @@ def _week(visit: Visit, present: pl.Series, forecast: pl.DataFrame, cases: pl.Da
         descending=[False, False, True, False, False],
         nulls_last=True,
     )
-    styles: dict[str, Style] = dict.fromkeys(("call", "trend", "level"), "word")
-    shown = ("name", "student", "class", "call", "level", "trend", "watch", "reasons", "last_contact", "follow_up")
-    tones = {"level": pl.lit("medium"), "trend": TREND_TONE}
+    table = Table("week", frame, dict.fromkeys(("call", "trend", "level"), "word"))
+    lines = [table.translated(name, visit.words) for name in ("call", "level", "trend") if name in frame.columns]
+    due = visit.words.sentence("home.due_on", {"day": pl.col("follow_up").cast(pl.String)})
+    lines.insert(1, frame.select(due=pl.when(call="follow_up").then(due)).to_series())
+    frame = frame.with_columns(because=pl.concat_str(map(pl.lit, lines), separator="\n", ignore_nulls=True))
+    shown = ("name", "student", "class", "because", "watch", "reasons", "last_contact")
+    tones = {"because": pl.when(pl.col("call").is_in(["follow_up", "warning"])).then(pl.lit("medium"))}
     return Rows.of(
-        Listing(Table("week", frame, styles), shown, tones, filters=("call", "class")), ticks="student", page_rows=15
+        Listing(replace(table, frame=frame), shown, tones, {"because": "call"}, filters=("call", "class")),
+        ticks="student",
+        page_rows=15,
     )
 
 

@@ -70,6 +70,7 @@ def own_page(visit: Visit) -> HttpResponse:
         return visit.render("students/own.html", who=None)
     number = visit.scope.numbers[0]
     released = Release.objects.filter(student=number, run__term__gt=visit.records.last_finished).first()
+    released = released if released and released.run.stands_in(visit.snapshot) else None
     return visit.render(
         "students/own.html",
         **_record(visit, number),
