@@ -136,7 +136,7 @@ def _said_by_the_demo():
         re.findall(
             "[A-Za-z]+",
             " ".join(
-                [*said, "University serve simulated grades earlier roster register new example invalid demo edu https"]
+                [*said, "University serve simulated grade grades student course earlier roster register new example invalid demo edu https"]
             ),
         )
     )
