@@ -21,7 +21,8 @@ from tests.web.people import records
 WALKS = sorted(module.name for module in pkgutil.iter_modules(walks.__path__))
 # What a Chinese page may say in Latin letters, besides the data.
 LATIN = """Gradecast English Excel CSV XLSX JSON MATLAB GRADECAST SMTP RMSE AUC MAPE Apriori toml gradecast UTF BIG
-WINDOWS and required last term year credits owed courses earned share average gpa shortfall earlier warnings csv"""
+WINDOWS and required last term year credits owed courses earned share average gpa shortfall earlier warnings csv
+serve simulated grade grades student course roster register new example invalid demo edu https"""
 
 
 def stops(cast, names):
@@ -83,8 +84,11 @@ def test_every_address_lets_in_just_those_it_is_for_and_shows_them_just_their_ow
             answers += [person.client.post(stop.path, {"action": action, "every": "1"}) for action in stop.actions]
             for answer in answers:
                 turned_away = answer.get("Location", "").startswith("/sign-in/") or answer.has_header("HX-Refresh")
-                assert answer.status_code in (403, 404, 405) or (name == "nobody" and turned_away), (name, stop.path)
-                assert name != "nobody" or answer.status_code == 404 or not answer.content
+                assert answer.status_code in (401, 403, 404, 405) or (name == "nobody" and turned_away), (
+                    name,
+                    stop.path,
+                )
+                assert not every & set(re.findall(r"\d{8}", answer.text.replace(stop.path, ""))) - reach(person)
         assert stored() == before, name
 
 
@@ -132,14 +136,7 @@ def test_pages_fit_a_phone_in_both_languages_and_fetch_nothing_from_elsewhere(ca
 def _said_by_the_demo():
     texts = (path.read_text("utf-8") for path in CATALOGUE.glob("*.toml"))
     said = (text for toml in texts for text in re.findall(r"\[demo_\w+\]\nen = (.*)", toml))
-    return set(
-        re.findall(
-            "[A-Za-z]+",
-            " ".join(
-                [*said, "University serve simulated grade grades student course earlier roster register new example invalid demo edu https"]
-            ),
-        )
-    )
+    return set(re.findall("[A-Za-z]+", " ".join(said)))
 
 
 # A page too wide, a field without a label, or something to click that the keyboard cannot reach.

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from gradecast.web.accounts import cas, sign_in
 from gradecast.web.accounts import views as accounts
@@ -10,6 +10,7 @@ from gradecast.web.jobs import views as jobs
 from gradecast.web.lab import views as lab
 from gradecast.web.outbox import views as outbox
 from gradecast.web.pages import assets, errors
+from gradecast.web.retention import views as retention
 from gradecast.web.students import classes, directory, homes, student
 
 urlpatterns = [
@@ -51,6 +52,8 @@ urlpatterns = [
     path("settings/school/", settings_views.school, name="school"),
     path("settings/outbox/", outbox.outbox, name="outbox"),
     path("settings/access-log/", accounts.access_log, name="access_log"),
+    path("settings/retention/", retention.retention, name="retention"),
+    path("api/", include("gradecast.web.rest.urls")),
     path("lab/", lab.lab, name="lab"),
     path("lab/tables/<int:number>/", lab.sheet, name="sheet"),
     path("lab/<int:number>/", lab.study, name="study"),

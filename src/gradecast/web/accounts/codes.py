@@ -16,7 +16,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from gradecast.messages import InputError, Message
-from gradecast.web.accounts.models import OFFICE, Account, Role, School, username_of
+from gradecast.web.accounts.models import OFFICE, Account, Role, School, Token, username_of
 
 # No letter here is mistaken for another, or for a digit. Twelve of them hold 59 bits.
 ALPHABET, LENGTH = "23456789abcdefghjkmnpqrstuvwxyz", 12
@@ -40,7 +40,7 @@ def no_password() -> str:
 
 @transaction.atomic
 def reset_access(accounts: Sequence[Account]) -> list[str]:
-    """Each loses their password, sessions and lock-out, and gets the code that is returned."""
+    """Each loses their password, sessions, tokens and lock-out, and gets the code that is returned."""
     codes = [new_code() for _ in accounts]
     expires = connection.ops.adapt_datetimefield_value(timezone.now() + VALID)
     # The ORM's bulk update would hold the database for many seconds with a university's students.
@@ -49,6 +49,8 @@ def reset_access(accounts: Sequence[Account]) -> list[str]:
             "UPDATE accounts_account SET code = %s, code_expires = %s, password = %s WHERE id = %s",
             [(digest(code), expires, no_password(), one.pk) for one, code in zip(accounts, codes, strict=True)],
         )
+    holders = set(Token.objects.values_list("account", flat=True))
+    Token.objects.filter(account__in=holders & {account.pk for account in accounts}).delete()
     locked = set(AccessAttempt.objects.values_list("username", flat=True))
     AccessAttempt.objects.filter(username__in=locked & {account.username for account in accounts}).delete()
     return codes

@@ -69,6 +69,19 @@ class Account(AbstractBaseUser):
         return self.role == TEACHER or (self.also_teaches and self.role in ADVISERS)
 
 
+class Token(models.Model):
+    """A program's key to the REST API. It reaches what its account does, for the `uses` given."""
+
+    USES = ("read", "import", "run")
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    uses = models.JSONField()
+    created = models.DateTimeField(default=timezone.now)
+    last_used = models.DateField(null=True)
+
+
 class School(models.Model):
     """The one row of what holds for the whole site."""
 

@@ -24,6 +24,8 @@ def _joined(pattern: str, first: Traversable) -> Callable[[], bytes]:
 ASSETS = {
     "site.css": _joined("*.css", files("gradecast.reports") / "static" / "report.css"),
     "site.js": _joined("*.js", files("django_htmx") / "static" / "django_htmx" / "htmx-2.min.js"),
+    "swagger.css": (files("ninja") / "static" / "ninja" / "swagger-ui.css").read_bytes,
+    "swagger.js": (files("ninja") / "static" / "ninja" / "swagger-ui-bundle.js").read_bytes,
     "plotly.js": plotly_script,
 }
 

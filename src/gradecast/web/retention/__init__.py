@@ -1,0 +1,1 @@
+"""Exporting all that is held on one student, and erasing students from everything that is held."""

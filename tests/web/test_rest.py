@@ -1,0 +1,89 @@
+import pytest
+from django.test import Client
+
+from gradecast.web.accounts.codes import reset_access
+from gradecast.web.accounts.models import Access, Account
+from tests.web.people import file, work
+
+ROW = {"student": "007", "course": "A", "term": "2023-1", "grade": 55, "credits": 12}
+
+
+class Program:
+    def __init__(self, person, *uses):
+        page = person.get("/api/tokens/").press("Make a token", token_name="nightly", uses=list(uses))
+        token = page.tree.find_class("token")[0].text
+        self.client = Client(headers={"Authorization": f"Bearer {token}", "Accept-Language": "en"})
+
+    def get(self, path, **query):
+        return self.client.get(f"/api/v1/{path}", query)
+
+    def post(self, path, **body):
+        return self.client.post(f"/api/v1/{path}", body, "application/json")
+
+    def finish(self, path, answer):
+        assert (answer.status_code, answer.json()["state"]) == (202, "working")
+        work()
+        return self.get(f"{path}/{answer.json()['id']}").json()
+
+    def push(self, *rows, **options):
+        return self.finish("imports", self.post("imports", rows=rows, **options))
+
+
+@pytest.fixture
+def nightly(office):
+    return Program(office, "read", "import", "run")
+
+
+def test_rows_are_imported_with_no_person_and_twice_is_once(nightly):
+    assert [nightly.push(ROW)["state"] for _ in range(2)] == ["imported", "unchanged"]
+    (row,) = nightly.get("standing").json()["items"]
+    assert (row["student"], row["credits_failed"], row["level"]) == ("007", 12, "yellow")
+
+
+def test_a_result_is_replaced_only_when_the_caller_says_what_differences_are(nightly):
+    nightly.push(ROW)
+    refused = nightly.push(ROW | {"grade": 70})
+    assert (refused["state"], "1 result differs" in refused["problems"][0]) == ("refused", True)
+    assert nightly.get("standing").json()["items"][0]["average"] == 55
+    assert nightly.push(ROW | {"grade": 70}, differences="corrections")["changed"] == 1
+    assert nightly.get("standing").json()["items"][0]["average"] == 70
+
+
+def test_two_pushes_at_once_both_arrive(nightly):
+    first, second = (nightly.post("imports", rows=[ROW | {"student": student}]) for student in "12")
+    assert [nightly.finish("imports", answer)["state"] for answer in (first, second)] == ["imported"] * 2
+    assert nightly.get("standing").json()["count"] == 2
+
+
+def test_bad_rows_are_refused_with_their_place(nightly):
+    assert 'cell D3: "seventy"' in nightly.push(ROW, ROW | {"student": "8", "grade": "seventy"})["problems"][0]
+
+
+def test_files_then_a_run_then_its_forecasts(nightly, school, school_forecast):
+    for kind, path in (("marks", school.grades), ("register", school.register), ("roster", school.roster)):
+        answer = nightly.client.post("/api/v1/imports/files", {"kind": kind, "files": file("x.csv", path.read_bytes())})
+        assert nightly.finish("imports", answer)["state"] == "imported"
+    assert nightly.finish("runs", nightly.post("runs"))["current"]
+    answer, expected = nightly.get("forecasts", offset=5, limit=3).json(), school_forecast.table
+    assert answer["count"] == expected.height
+    assert answer["items"] == expected[5:8].select(list(answer["items"][0])).rows(named=True)
+    assert Access.objects.get().students.split() == sorted(set(expected["student"][5:8]))
+    assert 'no course "Alchemy"' in nightly.post("runs", course="Alchemy").json()["detail"]
+
+
+def test_a_token_is_good_only_for_its_uses_and_a_session_is_no_token(office):
+    reader = Program(office, "read")
+    assert [reader.post("imports", rows=[ROW]).status_code, reader.post("runs").status_code] == [403, 403]
+    assert office.client.get("/api/v1/runs").status_code == 401
+
+
+@pytest.mark.parametrize("ending", ["revoked", "disabled", "reset", "moved to a college"])
+def test_a_token_ends(office, nightly, ending):
+    endings = {
+        "revoked": lambda: office.get("/api/tokens/").press("Revoke"),
+        "disabled": lambda: Account.objects.update(is_active=False),
+        "reset": lambda: reset_access([office.account]),
+        "moved to a college": lambda: Account.objects.update(college="Law"),
+    }
+    endings[ending]()
+    assert nightly.post("imports", rows=[ROW]).status_code in (401, 403)
