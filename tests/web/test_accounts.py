@@ -126,6 +126,7 @@ def test_a_list_gives_staff_their_students_and_a_shared_name_gives_nobody_anothe
     t4,陈静,教师,,"""
     preview = upload_list(office, people)
     assert Account.objects.exclude(role="student").count() == 1
+    assert "share a name: 张伟." in preview.text
     preview.press("Confirm")
     assert {name: reaches(name) for name in ("c1", "c2", "c3", "t1", "t2", "1024", "t4")} == {
         "c1": ["S1"],

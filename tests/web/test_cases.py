@@ -129,7 +129,8 @@ def test_the_student_reads_the_numbered_notice_and_acknowledges_it(issued):
     assert "Test University Academic warning notice No. 2023-1-0001" in notice.text
     assert "A 2023-1 12 40" in notice.text
     assert "Acknowledged on" in notice.press("I have read this notice", note="I was ill").text
-    assert "Acknowledged by the student · Ann · I was ill" in issued.case(issued.counsellor, "1").text
+    assert "I was ill" in issued.counsellor.get("/messages/").follow("added a comment").text
+    assert [row["remark"] for row in issued.office.get("/cases/open/").rows("cases_open")] == ["", "Student's comment"]
     assert "Notices were issued to students of yours" in issued.counsellor.get("/messages/").text
 
 
@@ -158,6 +159,20 @@ def test_a_talk_with_a_wrong_date_keeps_what_was_typed(issued):
     page = issued.case(issued.counsellor, "1").press("Save the record", notes="Long story", day="2999-01-01")
     assert "today or earlier" in page.text
     assert page.tree.xpath("//textarea[@name='notes']")[0].value.strip() == "Long story"
+
+
+def test_a_talk_that_is_saved_after_the_session_has_ended_is_shown_to_be_copied(issued):
+    page = issued.case(issued.counsellor, "1")
+    issued.counsellor.client.logout()
+    assert page.press("Save the record", notes="Long story").tree.xpath("//textarea/text()") == ["Long story"]
+    assert not Contact.objects.exists()
+
+
+def test_the_case_of_someone_who_has_left_says_so_and_is_not_overdue(issued):
+    Case.objects.update(opened=timezone.now() - timedelta(days=30))
+    issued.office.import_("register", file("r.csv", "学号,学籍状态\n1,退学\n"))
+    rows = issued.office.get("/cases/open/").rows("cases_open")
+    assert [(row["overdue"], row["remark"]) for row in rows] == [("First talk", ""), ("", "Left or on leave")]
 
 
 def test_what_is_late_is_listed_as_overdue(issued):

@@ -66,6 +66,13 @@ def test_one_of_two_columns_with_the_same_header_is_chosen_by_menu(office):
     assert marks() == [("7", "A", "first", 55)]
 
 
+def test_a_file_uploaded_as_the_wrong_kind_is_read_again_as_the_right_one(office):
+    office.import_("marks", file("a.csv", FIRST))
+    refused = office.upload("marks", file("r.csv", "学号,姓名,辅导员\n01,甲,王老师\n"))
+    refused.press("Read again", kind="register").finished().press("Confirm the import").finished()
+    assert records().transcript.students["counsellor"][0] == "王老师"
+
+
 def test_another_scale_is_asked_for_once_and_then_holds(office):
     refused = office.upload("marks", file("x.csv", "student,course,term,grade\n7,A,2023-1,4.5\n"))
     assert "Give the scale and the pass mark under More options" in refused.text

@@ -1,5 +1,6 @@
 """Accounts in bulk: students from the register, and anyone from a list."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -69,6 +70,17 @@ def planned(people: pl.DataFrame, by: Account) -> list[tuple[str, Account]]:
     if problems:
         raise InputError(*problems[:20])
     return plans
+
+
+def namesakes_in(plans: list[tuple[str, Account]]) -> list[str]:
+    """The names that the list would leave to two people who cannot be told apart."""
+    staff = {one.username: one for one in Account.objects.exclude(role=STUDENT)} | {
+        one.username: one for _, one in plans
+    }
+    kinds = [(one, "teacher") for one in staff.values() if one.teaches]
+    kinds += [(one, one.college) for one in staff.values() if one.role == COUNSELLOR]
+    counts = Counter((one.name, kind) for one, kind in kinds)
+    return sorted({one.name for one, kind in kinds if one.name and counts[one.name, kind] > 1 and not one.assigned})
 
 
 @transaction.atomic

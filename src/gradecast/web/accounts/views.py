@@ -130,7 +130,9 @@ def account_list(visit: Visit, number: int) -> HttpResponse:
     frame = pl.DataFrame(rows, names, orient="row").sort(pl.col("account_role") != "office", "change", "username")
     listing = Rows(Table("accounts", frame, STYLES), filters=("change", "account_role"))
     everything = sum(one.runs_the_site and change != "same" for change, one in plans)
-    return visit.render("accounts/list.html", rows=listing, counts=counts, everything=everything)
+    return visit.render(
+        "accounts/list.html", rows=listing, counts=counts, everything=everything, namesakes=bulk.namesakes_in(plans)
+    )
 
 
 @page(OFFICE, post=True)

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from typing import Any, TypeVar
 
 import polars as pl
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from gradecast.web.cases.models import OPEN, PENDING, Case, Contact
@@ -17,7 +17,7 @@ Row = TypeVar("Row", Case, Contact)
 TO_ACKNOWLEDGE, TO_TALK = timedelta(days=7), timedelta(days=14)
 STATE = pl.col("case_state")
 IS_OPEN, IS_PENDING = (STATE.is_in([str(state) for state in states]) for states in (OPEN, PENDING))
-DETAILS = ("name", "class", "college", "counsellor")
+DETAILS = ("name", "class", "college", "counsellor", "present")
 
 
 def in_scope(visit: Visit, rows: QuerySet[Row]) -> QuerySet[Row]:
@@ -27,8 +27,11 @@ def in_scope(visit: Visit, rows: QuerySet[Row]) -> QuerySet[Row]:
 def case_frame(visit: Visit, ended: bool = False, **conditions: Any) -> pl.DataFrame:
     """The cases under way, or those that have ended. `overdue` says what is late, and `liftable` who is clear."""
     cases = frame_of(
-        in_scope(visit, Case.objects.filter(ended__isnull=not ended, **conditions)),
+        in_scope(visit, Case.objects.filter(ended__isnull=not ended, **conditions)).annotate(
+            commented=Q(comment__gt="")
+        ),
         id=pl.Int64,
+        commented=pl.Boolean,
         student=pl.String,
         case_state=("state", pl.String),
         case_kind=("kind", pl.String),
@@ -44,7 +47,7 @@ def case_frame(visit: Visit, ended: bool = False, **conditions: Any) -> pl.DataF
     cases = with_details(visit, cases).join(latest_contacts(visit), on="student", how="left")
     today, standing = timezone.localdate(), visit.records.standing
     overdue = (
-        pl.when(~IS_OPEN)
+        pl.when(~IS_OPEN | pl.col("present").eq_missing(False))
         .then(None)
         .when(pl.col("talked").is_null(), pl.col("opened") < today - TO_TALK)
         .then(pl.lit("talk"))
@@ -57,6 +60,7 @@ def case_frame(visit: Visit, ended: bool = False, **conditions: Any) -> pl.DataF
     return cases.with_columns(
         number=pl.format("{}-{}", "term", pl.col("serial").cast(pl.String).str.zfill(4)),
         overdue=overdue,
+        remark=pl.when(~pl.col("present")).then(pl.lit("away")).when("commented").then(pl.lit("commented")),
         provisional=pl.when(IS_PENDING, pl.col("student").is_in(waiting)).then(True),
         liftable=(STATE == "issued") & pl.col("student").is_in(list(cleared_students(visit.records))),
     ).sort("severity", "term", "student", descending=[True, True, False])

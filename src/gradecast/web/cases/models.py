@@ -67,6 +67,8 @@ class Case(models.Model):
     # When it was issued, or opened from a forecast.
     opened = models.DateTimeField(null=True)
     acknowledged = models.DateTimeField(null=True)
+    # What the student added on acknowledging it.
+    comment = models.TextField(blank=True)
     talked = models.DateField(null=True)
     ended = models.DateTimeField(null=True)
 

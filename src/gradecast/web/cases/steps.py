@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from gradecast.messages import InputError, Message
-from gradecast.web.accounts.models import Account, School, student_accounts
+from gradecast.web.accounts.models import STUDENT, Account, School, student_accounts
 from gradecast.web.accounts.scope import counsellors_of
 from gradecast.web.cases.grounds import due_warnings, is_current, provisional_students, who
 from gradecast.web.cases.models import OPEN, PENDING, Case, Contact, Event
@@ -100,8 +100,13 @@ def issue(numbers: Sequence[int], by: Account, even_provisional: bool = False) -
 def acknowledge(numbers: Sequence[int], by: Account, note: str = "") -> int:
     """By the student, or by staff who hold the signed paper."""
     cases = _among(numbers, serial__isnull=False, acknowledged=None)
-    step = "acknowledged" if by.role == "student" else "signed"
-    return _move(cases, step, by, note, acknowledged=timezone.now())
+    if by.role != STUDENT:
+        return _move(cases, "signed", by, note, acknowledged=timezone.now())
+    for case in cases if note else ():
+        path, counsellors = reverse("case", args=[case.pk]), counsellors_of(_locked_records(), [case.student])
+        issuers = [event.by for event in case.events.filter(step="issued")]
+        write(Note(to, f"comment {case.pk}", Message("letter.comment"), path) for to in counsellors or issuers)
+    return _move(cases, "acknowledged", by, acknowledged=timezone.now(), comment=note)
 
 
 @transaction.atomic

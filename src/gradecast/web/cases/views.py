@@ -26,7 +26,7 @@ WHO = ("student", "name", "class")
 LISTS = {
     "open": (
         IS_OPEN,
-        (*WHO, "case_state", "level", "number", "opened", "acknowledged", "talked", "follow_up", "overdue"),
+        (*WHO, "case_state", "level", "number", "opened", "acknowledged", "talked", "follow_up", "overdue", "remark"),
     ),
     "drafts": (IS_PENDING, (*WHO, "term", "level", "grounds", "provisional", "case_state")),
     "overdue": (
@@ -39,7 +39,7 @@ LISTS = {
         (*WHO, "term", "case_state", "level", "number", "opened", "acknowledged", "talked", "ended"),
     ),
 }
-STYLES: dict[str, Style] = dict.fromkeys(("case_state", "case_kind", "level", "overdue", "way"), "word")
+STYLES: dict[str, Style] = dict.fromkeys(("case_state", "case_kind", "level", "overdue", "way", "remark"), "word")
 NOTED_STEPS: dict[str, Callable[[Sequence[int], Account, str], int]] = {
     "dismiss": steps.dismiss,
     "signed": steps.acknowledge,
@@ -84,6 +84,7 @@ def _rows(visit: Visit, name: str, frame: pl.DataFrame) -> Rows:
     tones = {
         "level": pl.when(pl.col("severity") >= worst).then(pl.lit("high")).otherwise(pl.lit("medium")),
         "overdue": pl.lit("medium"),
+        "remark": pl.lit("medium"),
     }
     headings = {"term": visit.words("case.round")}
     return Rows(
@@ -91,7 +92,7 @@ def _rows(visit: Visit, name: str, frame: pl.DataFrame) -> Rows:
         columns,
         tones,
         {"level": "severity"},
-        ("college", "counsellor", "level", "case_state", "term"),
+        ("college", "counsellor", "level", "case_state", "term", "remark"),
         opens=dict.fromkeys(("student", "name"), (reverse("cases") + "{}/", "id")),
         ticks="id",
     )
@@ -113,6 +114,7 @@ def case(visit: Visit, number: int) -> HttpResponse:
         events=found.events.select_related("by").order_by("pk"),
         outdated=pending and not is_current(found, due_warnings(visit.records, [found.student])),
         provisional=pending and found.student in provisional_students(visit.records),
+        away=visit.records.transcript.students.filter(student=found.student, present=False).height,
         liftable=found.student in steps.cleared_students(visit.records),
         forecasts=found.run and forecast_rows(visit, found.run, found.student),
         **contacts,

@@ -30,6 +30,7 @@ class ReadingForm(Form):
 
     OPTIONS = ("term", "scale", "pass_mark", "duplicates", "encoding")
 
+    kind = forms.ChoiceField(widget=forms.RadioSelect)
     term = forms.CharField(max_length=40, required=False)
     scale = forms.CharField(max_length=20, required=False)
     pass_mark = forms.FloatField(required=False)
@@ -37,17 +38,18 @@ class ReadingForm(Form):
     encoding = forms.ChoiceField(required=False)
 
     def __init__(self, visit: Visit, kind: Kind, columns: Sequence[FoundColumn], options: dict[str, Any]) -> None:
-        self.kind, self.columns, self.earlier = kind, columns, options.get("choices", {})
-        super().__init__(visit, "reread", initial=options)
+        self.read_as, self.columns, self.earlier = kind, columns, options.get("choices", {})
+        super().__init__(visit, "reread", initial=options | {"kind": kind})
 
     def prepare(self) -> None:
         words = self.visit.words
+        self.offer_codes("kind", "import_kind", get_args(Kind))
         self.offer_codes("duplicates", "duplicates", get_args(Duplicates)[1:], "import.ask")
         self.offer("encoding", ((name, name.upper()) for name in ENCODINGS), "site.automatic")
-        kept = {"marks": self.OPTIONS, "roster": ("term", "encoding"), "register": ("encoding",)}[self.kind]
-        self.fields = {name: self.fields[name] for name in kept}
+        kept = {"marks": self.OPTIONS, "roster": ("term", "encoding"), "register": ("encoding",)}[self.read_as]
+        self.fields = {name: self.fields[name] for name in ("kind", *kept)}
         # A column that nobody has decided on may still be asked about. One that is ignored is not.
-        roles = [("", "–"), *((role, words.value("role", role)) for role in ROLES[self.kind])]
+        roles = [("", "–"), *((role, words.value("role", role)) for role in ROLES[self.read_as])]
         for number, column in enumerate(self.columns):
             self.fields[f"column_{number}"] = forms.ChoiceField(
                 choices=roles, initial=column.role, required=False, label=column.header or column.name
@@ -55,6 +57,8 @@ class ReadingForm(Form):
 
     @property
     def options(self) -> dict[str, Any]:
+        if self.cleaned_data["kind"] != self.read_as:
+            return {}
         chosen = {column: self.cleaned_data[f"column_{number}"] for number, column in enumerate(self.columns)}
         changed = {column.name: role or IGNORE for column, role in chosen.items() if role != column.role}
         plain = {name: value for name, value in self.given.items() if name in self.OPTIONS}

@@ -84,7 +84,7 @@ def _act(visit: Visit, upload: Import, preview: Preview, form: ReadingForm) -> H
         upload.differences = action
         start("apply", upload, visit.account)
     elif form.is_valid():
-        upload.options, upload.counts = form.options, {}
+        upload.kind, upload.options, upload.counts = form.cleaned_data["kind"], form.options, {}
         start("read", upload, visit.account)
     else:
         return None
@@ -98,6 +98,11 @@ def _names(upload: Import) -> str:
 def _changes(visit: Visit, upload: Import) -> Rows:
     words, transcript = visit.words, visit.records.transcript
     frame = store.scan_table(upload.folder, "changes").collect()
+    if upload.differences == "resits":
+        resit = (pl.col("change") == "changed") & (pl.col("detail") == "grade")
+        frame = frame.with_columns(
+            change=pl.when(resit).then(pl.lit("resit")).otherwise(pl.col("change").cast(pl.String))
+        )
     hidden = pl.col("detail").is_in([name for name in PROTECTED if name != "aid" or not visit.account.sees_aid])
     coded = {code: words.value(column, code) for column, codes in CODES.items() for code in codes}
     coded |= {"true": words("common.yes"), "false": words("common.no")}

@@ -21,7 +21,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def expired(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return refusal(request, 403, Message("site.expired"))
+    return Visit(request).not_saved()
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -1,6 +1,6 @@
 """The links at the top of every page, by role."""
 
-from gradecast.web.accounts.models import ADVISERS, OFFICE, RESEARCHER, STAFF, TEACHER, Account
+from gradecast.web.accounts.models import ADVISERS, OFFICE, RESEARCHER, TEACHER, Account
 
 
 def menu(account: Account) -> list[str]:
@@ -15,6 +15,6 @@ def menu(account: Account) -> list[str]:
         "imports": account.runs_the_site,
         "accounts": role == OFFICE,
         "settings": account.runs_the_site,
-        "lab": role in STAFF,
+        "lab": role in (OFFICE, TEACHER, RESEARCHER),
     }
     return [name for name, wanted in shown.items() if wanted]

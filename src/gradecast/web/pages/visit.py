@@ -29,6 +29,8 @@ from gradecast.web.pages.templating import environment
 from gradecast.web.pages.wording import SiteWords
 
 P = ParamSpec("P")
+# The fields in which people write at length.
+PROSE = ("notes", "plan", "note", "release_note", "comment", "reply", "settings_text")
 
 
 @dataclass
@@ -125,6 +127,14 @@ class Visit:
         self.log("viewed", self.seen)
         return HttpResponse(html)
 
+    def not_saved(self) -> HttpResponse:
+        """For a form whose session has ended. Whatever was written in it is shown, so that it can be copied."""
+        posted = self.request.POST
+        written = [posted[name] for name in PROSE if posted.get(name, "").strip()]
+        response = self.render("not_saved.html", written=written)
+        response.status_code = 403
+        return response
+
     def export(self, tables: list[Table], extension: str, *lines: Message) -> HttpResponse:
         title = self.words(f"table.{tables[0].name}")
         return self.download(Report(title, self.words, lines, (), {}, tables, "", dict), extension)
@@ -160,7 +170,7 @@ def page(*roles: Role, post: bool = False) -> Callable[[View[P]], Callable[Conca
         def respond(request: HttpRequest, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
             visit = Visit(request)
             if roles and not visit.signed_in:
-                return _to_sign_in(request)
+                return _to_sign_in(visit)
             visit.require(not roles or visit.account.role in roles)
             if request.method not in methods:
                 return HttpResponseNotAllowed(methods)
@@ -175,7 +185,10 @@ def page(*roles: Role, post: bool = False) -> Callable[[View[P]], Callable[Conca
     return decorate
 
 
-def _to_sign_in(request: HttpRequest) -> HttpResponse:
+def _to_sign_in(visit: Visit) -> HttpResponse:
+    request = visit.request
+    if visit.posted:
+        return visit.not_saved()
     if request.headers.get("HX-Request"):
         return HttpResponse(headers={"HX-Refresh": "true"})
     onward = "" if request.get_full_path() == "/" else f"?{urlencode({'next': request.get_full_path()})}"

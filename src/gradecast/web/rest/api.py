@@ -64,7 +64,7 @@ def import_files(request: HttpRequest, given: Form[shapes.ImportOptions], files:
     return _start_import(request, given, files)
 
 
-@api.get("/imports/{int:number}", auth=IMPORT, response={200: shapes.ImportState, **REFUSALS}, url_name="import")
+@api.get("/imports/{number}", auth=IMPORT, response={200: shapes.ImportState, **REFUSALS}, url_name="import")
 def read_import(request: HttpRequest, number: int) -> Any:
     return _import_state(Visit(request), get_object_or_404(Import, pk=number))
 
@@ -91,7 +91,7 @@ def list_runs(request: HttpRequest) -> Any:
     return [_run_state(visit, run, current) for run in visible_runs(visit).order_by("-pk")[:LATEST]]
 
 
-@api.get("/runs/{int:number}", auth=READ, response={200: shapes.RunState, **REFUSALS}, url_name="run")
+@api.get("/runs/{number}", auth=READ, response={200: shapes.RunState, **REFUSALS}, url_name="run")
 def read_run(request: HttpRequest, number: int) -> Any:
     visit = Visit(request)
     return _run_state(visit, get_object_or_404(visible_runs(visit), pk=number), current_run(visit))

@@ -45,6 +45,7 @@ class Migration(migrations.Migration):
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 ("opened", models.DateTimeField(null=True)),
                 ("acknowledged", models.DateTimeField(null=True)),
+                ("comment", models.TextField(blank=True)),
                 ("talked", models.DateField(null=True)),
                 ("ended", models.DateTimeField(null=True)),
                 (
