@@ -1,0 +1,1 @@
+"""Electives: a student's list and plan, and the office's outcome matrices and course ratings."""
