@@ -54,12 +54,22 @@ def real_choices(name: str, marks: pl.DataFrame, terms: list[str]) -> list[list[
     return rows
 
 
+def short_records(name: str, marks: pl.DataFrame, terms: list[str]) -> list[object]:
+    """All students' recall in each of `terms`, at a school that has only the two terms before it on file."""
+    every, recalls = sorted(term for term in set(marks["term"]) if term[-1] in "12"), []
+    for term in terms:
+        kept = marks.filter(pl.col("term").is_in(every[every.index(term) - 2 : every.index(term) + 1]))
+        recalls.append(recommend(kept, replay=1, **TEN_POINT).details.replay.filter(term="all")["recall"])
+    return [name, *(f"{recall:.3f}" for recall in np.mean(recalls, axis=0))]
+
+
 def simulated(folder: Path, seed: int) -> list[object]:
     """The outcomes that a student gains by taking the first three of their list, or the three most taken."""
     university = simulate(Size(), "en", seed)
     files, tables = write_exports(university, folder, "en"), write_electives(university, folder, "en", seed)
-    given = {"register": files.register, "matrix": tables.matrix, "offered": tables.offered}
-    # With room for every elective, a list is all that is open to the student.
+    # With no limit on seats and room for every elective, a list is all that is open to the student.
+    offered = pl.read_csv(tables.offered, infer_schema=False).drop("Seats")
+    given = {"register": files.register, "matrix": tables.matrix, "offered": offered}
     found = recommend(files.grades, requirements=tables.requirements, top=100, replay=0, **given).details
     takers = found.transcript.marks.group_by("course").agg(takers=pl.col("student").n_unique())
     rows = (
@@ -110,6 +120,14 @@ if __name__ == "__main__":
             *real_choices("uit.csv, random codes", scrambled(uit), ["2015-1", "2015-2"]),
             *real_choices("uit.csv, four times over", repeated(uit, 4), ["2015-1", "2015-2"])[:1],
             *real_choices("ufcg.csv, numeric codes", ufcg, UFCG_TERMS),
+        ],
+    )
+    print_table(
+        ["Two terms on file", "Recall at 10", "EASE", "Popularity"],
+        [
+            short_records("uit.csv", uit, ["2014-1"]),
+            short_records("uit.csv, random codes", scrambled(uit), ["2014-1"]),
+            short_records("ufcg.csv", ufcg, UFCG_TERMS),
         ],
     )
     with tempfile.TemporaryDirectory() as scratch:

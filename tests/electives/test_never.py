@@ -61,5 +61,9 @@ def test_never_passed_in_progress_off_offer_or_barred(history, offers, supports,
         electives = listed.filter(kind="elective")
         choice = {code for code in allowed if offers[code][0] != "required" and code not in latest}
         assert set(electives["course"]) <= choice
-        assert electives["rank"].to_list() == list(range(1, min(top, len(choice)) + 1))
+        unlimited = [code for code in choice if offers[code][2] is None]
+        assert min(top, len(unlimited)) <= electives.height <= top
+        assert electives["rank"].to_list() == list(range(1, electives.height + 1))
         assert all(listed["reasons"])
+    for code, lists in found.table.filter(kind="elective")["course"].value_counts().rows():
+        assert offers[code][2] is None or lists <= 3

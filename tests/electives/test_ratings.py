@@ -15,8 +15,6 @@ from gradecast.electives.rating_net import LINE, MEAN, NET, learn_ratings
 from gradecast.electives.ratings import rate_proposed
 from gradecast.electives.relevance import PENALTY, fit_logistic
 from gradecast.records.plans import plan_for
-from gradecast.reports.elective_parts import coverage_chart
-from gradecast.reports.words import Words
 from tests.files import text_file
 
 MATRIX = "course,1.1,1.2,2.1,3.1\nA1,H,,,\nA2,,M,,\nA3,,M,L,\nA4,,,L,\n"
@@ -80,8 +78,6 @@ def test_coverage_by_hand():
     coverage = outcome_coverage(plan, passed=["A1", "elsewhere"], in_progress=["A2"], planned=["A3"])
     # 1.2 needs two Ms; 2.1 has only two Ls, so each is half of it; nothing supports 3.1.
     assert coverage.drop("outcome_name").rows() == [("1", 0.5, 0.3, 0.2, 0), ("2", 0, 0, 0.5, 0.5), ("3", 0, 0, 0, 1)]
-    drawn = coverage_chart(coverage, Words("zh"))
-    assert [(trace["name"], trace["x"]) for trace in drawn["data"]][2] == ("计划修读", [0.2, 0.5, 0])
 
 
 def test_outcomes_that_no_course_on_offer_supports():

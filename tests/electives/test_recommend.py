@@ -13,7 +13,7 @@ from gradecast.api.electives import recommend
 from gradecast.cli import app
 from gradecast.electives import peers, ranking
 from gradecast.electives.baselines import EASE_RIDGE, ease_weights
-from gradecast.electives.recommendations import _ranked
+from gradecast.electives.recommendations import _with_forecasts
 from gradecast.electives.replay import judge
 from gradecast.records.settings import Risk, Settings, Substitution
 from tests.files import refusal, text_file
@@ -138,22 +138,28 @@ def test_a_passed_course_is_not_listed_under_a_new_code():
     assert (listed(result, "1"), listed(result, "2")) == (["E2"], ["E9"])
 
 
-def test_a_course_short_of_seats_moves_down():
-    marks, codes = streams(20)
-    ours = [str(code) for code in codes[0, 2]]
-    first = listed(recommend(marks, offered=pl.DataFrame({"course": ours}), replay=0), "2022000")[0]
-    tight = pl.DataFrame({"course": ours, "seats": [1 if code == first else 500 for code in ours]})
-    assert listed(recommend(marks, offered=tight, replay=0), "2022000")[-1] == first
-
-
 def test_only_a_real_risk_of_failing_moves_a_course_down():
-    rows = pl.DataFrame({"student": "1", "course": list("ABCD"), "score": [0.9, 0.8, 0.7, 0.6], "due": None})
+    rows = pl.DataFrame({"student": "1", "course": list("ABCD"), "score": [0.9, 0.8, 0.7, 0.6]})
     risks = {"fail_probability": [0.8, 0.19, 0.01, 0.9], "risk": ["high", "low", "low", "unknown"]}
-    ranked = _ranked(
-        rows, rows.with_columns(predicted=0, low=0, high=0, **{k: pl.Series(v) for k, v in risks.items()}), Risk(), 4
-    )
-    assert ranked["course"].to_list() == list("BCDA")
-    assert ranked["score"].to_list() == pytest.approx([0.8, 0.7, 0.6, 0.9 * (1 - 0.5 * 0.6 / 0.8)])
+    forecasts = rows.with_columns(predicted=0, low=0, high=0, **{k: pl.Series(v) for k, v in risks.items()})
+    scores = _with_forecasts(rows, forecasts, Risk(), 0.5).sort("course")["score"]
+    assert scores.to_list() == pytest.approx([0.9 * (1 - 0.5 * 0.6 / 0.8), 0.8, 0.7, 0.6])
+
+
+def test_lists_for_students_are_the_same_whatever_the_forecast(monkeypatch):
+    marks, codes = streams(20)
+
+    def lists(doomed, **options):
+        def forecast(context, seed, transcript, term, pairs):
+            chance = pl.col("course").is_in(doomed).cast(pl.Float64)
+            return pairs.with_columns(predicted=0, low=0, high=0, fail_probability=chance, risk=pl.lit("high"))
+
+        monkeypatch.setattr("gradecast.api.electives._forecast", forecast)
+        return recommend(marks, top=2, replay=0, **options).table[:, :5]
+
+    one, other = ([str(code) for code in codes[:, 2, place]] for place in (0, 1))
+    assert not lists(one).equals(lists(other))
+    assert lists(one, for_students=True).equals(lists(other, for_students=True))
 
 
 def test_the_required_courses_that_are_due_are_those_that_students_then_enrol_in(advised, school):
@@ -165,12 +171,14 @@ def test_the_required_courses_that_are_due_are_those_that_students_then_enrol_in
     assert due.height > 0.85 * planned.height
 
 
-def test_a_first_year_with_no_marks_gets_both_lists(advised):
+def test_a_first_year_with_no_marks_gets_both_lists(advised, school, tables):
     assert {"MA101", "CS101"} <= set(listed(advised, "00126001", "required"))
     assert "EE101" not in listed(advised, "00126001", "required")
     # Writing and Speaking needs English I, and Film Appreciation adds least.
-    assert set(listed(advised, "00126001")) == {"GX101", "GX103", "GX104", "GX105"}
-    assert listed(advised, "00126001")[-1] == "GX105"
+    offered = pl.read_csv(tables.offered, infer_schema=False).drop("Seats")
+    roomy = recommend(school.grades, register=school.register, matrix=tables.matrix, offered=offered, replay=0)
+    assert set(listed(roomy, "00126001")) == {"GX101", "GX103", "GX104", "GX105"}
+    assert listed(roomy, "00126001")[-1] == "GX105"
 
 
 def test_staff_see_a_range_and_the_reasons_say_nothing_of_it(advised):

@@ -29,6 +29,9 @@ from gradecast.records.transcript import MARKS, Transcript
 from gradecast.reports.rating_report import rating_report
 from gradecast.reports.recommendation_report import recommendation_report
 
+# Files, folders or data frames; or what `read_curriculum` made of them.
+Tables = Sources | Curriculum
+
 
 def read_matrix(matrix: Sources, **options: Unpack[Options]) -> pl.DataFrame:
     """A row for each plan, course and indicator, with its `support` from 0 to 1."""
@@ -45,12 +48,25 @@ def read_requirements(requirements: Sources, **options: Unpack[Options]) -> pl.D
     return credit_requirements.read_requirements(requirements, Context.of(options).settings)
 
 
+def read_curriculum(
+    grades: Grades,
+    *,
+    matrix: Tables | None = None,
+    offered: Tables | None = None,
+    requirements: Tables | None = None,
+    **options: Unpack[Options],
+) -> Curriculum:
+    """The tables, with courses and programmes spelt as in the marks. The result can be given in place of any."""
+    context = Context.of(options)
+    return _with_curriculum(_load(grades, context, None), context, matrix, offered, requirements)[1]
+
+
 def rate_courses(
     grades: Grades,
     *,
-    matrix: Sources,
+    matrix: Tables,
     register: Sources | None = None,
-    offered: Sources | None = None,
+    offered: Tables | None = None,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result[Ratings]:
@@ -60,7 +76,7 @@ def rate_courses(
     """
     context, seed = Context.of(options), check_seed(seed)
     loaded, curriculum = _with_curriculum(_load(grades, context, register), context, matrix, offered, None)
-    on_offer = None if offered is None else curriculum.offers
+    on_offer = curriculum.offers if curriculum.offers.height else None
     with one_thread():
         details = ratings.rate_courses(loaded.transcript, curriculum.matrix, on_offer, seed, context.progress)
     notes = (*details.notes, *programme_cautions(loaded.transcript, [curriculum.matrix]))
@@ -70,25 +86,27 @@ def rate_courses(
 def recommend(
     grades: Grades,
     *,
-    matrix: Sources | None = None,
-    offered: Sources | None = None,
-    requirements: Sources | None = None,
+    matrix: Tables | None = None,
+    offered: Tables | None = None,
+    requirements: Tables | None = None,
     register: Sources | None = None,
-    roster: Sources | None = None,
+    roster: Sources | Transcript | None = None,
     term: str | None = None,
     top: int = 10,
     cohort: str | None = None,
     college: str | None = None,
     replay: int = 2,
+    for_students: bool = False,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result[Recommendations]:
     """The `top` electives for each student in the coming term, with reasons, and the required courses that are due.
 
     `roster` holds the courses in progress. The last `replay` terms' lists are made again, to show how well they do.
+    With `for_students`, the forecast has no say in which courses are listed, or in their order.
     """
     context, seed = Context.of(options), check_seed(seed)
-    request = Request(term and read_term(term), top, cohort, college, replay)
+    request = Request(term and read_term(term), top, cohort, college, replay, for_students)
     loaded = _with_roster(_load(grades, context, register), roster)
     loaded, curriculum = _with_curriculum(loaded, context, matrix, offered, requirements)
     forecaster = partial(_forecast, context, seed)
@@ -107,7 +125,7 @@ def _load(grades: Grades, context: Context, register: Sources | None) -> Loaded:
     )
 
 
-def _with_roster(loaded: Loaded, roster: Sources | None) -> Loaded:
+def _with_roster(loaded: Loaded, roster: Sources | Transcript | None) -> Loaded:
     """A roster's rows join the marks as courses in progress. One that names no term is of the next."""
     if roster is None:
         return loaded
@@ -119,29 +137,30 @@ def _with_roster(loaded: Loaded, roster: Sources | None) -> Loaded:
 
 
 def _with_curriculum(
-    loaded: Loaded, context: Context, matrix: Sources | None, offered: Sources | None, requirements: Sources | None
+    loaded: Loaded, context: Context, matrix: Tables | None, offered: Tables | None, requirements: Tables | None
 ) -> tuple[Loaded, Curriculum]:
     """The offer list comes first, so that a matrix can name a new course that only the list has a code for."""
-    transcript, settings = loaded.transcript, context.settings
-    on_offer = supports = needed = None
-    if offered is not None:
-        on_offer = offers.read_offers(offered, settings, transcript)
-        transcript = knowing_courses(transcript, on_offer)
-    if matrix is not None:
-        supports = outcome_matrix.read_matrix(matrix, settings, transcript)
-        transcript = knowing_courses(transcript, supports)
-    if requirements is not None:
-        needed = credit_requirements.read_requirements(requirements, settings, transcript)
-    tables = [_for_someone(table, transcript) for table in (supports, needed)]
-    files = [file for given in (matrix, offered, requirements) if given is not None for file in source_files(given)]
-    loaded = replace(loaded, transcript=transcript, files=(*loaded.files, *files))
-    return loaded, Curriculum.of(tables[0], on_offer, tables[1])
+    transcript, files, tables = loaded.transcript, list(loaded.files), dict[str, pl.DataFrame | None]()
+    for name, given, read in (
+        ("offers", offered, offers.read_offers),
+        ("matrix", matrix, outcome_matrix.read_matrix),
+        ("requirements", requirements, credit_requirements.read_requirements),
+    ):
+        if given is None:
+            continue
+        if isinstance(given, Curriculum):
+            table = getattr(given, name)
+        else:
+            table = read(given, context.settings, transcript)
+            files += source_files(given)
+        if table.height:
+            transcript = transcript if name == "requirements" else knowing_courses(transcript, table)
+            tables[name] = table if name == "offers" else _for_someone(table, transcript)
+    return replace(loaded, transcript=transcript, files=tuple(files)), Curriculum.of(**tables)
 
 
-def _for_someone(table: pl.DataFrame | None, transcript: Transcript) -> pl.DataFrame | None:
+def _for_someone(table: pl.DataFrame, transcript: Transcript) -> pl.DataFrame:
     """Where the marks name no programme, the only one of a table is everyone's. A table for nobody is refused."""
-    if table is None:
-        return None
     ours, theirs = (rows["programme"].unique().sort() for rows in (transcript.students, table))
     if not ours.count() and len(theirs) == 1:
         return table.with_columns(programme=pl.lit(None, pl.String))

@@ -39,6 +39,7 @@ def recommend(
     cohort: Cohort = None,
     college: College = None,
     replay: Annotated[int, option("replay_terms", metavar="N")] = 2,
+    for_students: Annotated[bool, option("for_students", "--for-students")] = False,
     seed: Seed = 0,
     **shared: Any,
 ) -> "Result[Any]":
@@ -46,7 +47,9 @@ def recommend(
 
     tables: dict[str, Any] = {"matrix": matrix, "offered": offered, "requirements": requirements, "roster": roster}
     scope: dict[str, Any] = {"term": term, "top": top, "cohort": cohort, "college": college, "replay": replay}
-    return electives.recommend(grades, register=register, seed=seed, **tables, **scope, **shared)
+    return electives.recommend(
+        grades, register=register, for_students=for_students, seed=seed, **tables, **scope, **shared
+    )
 
 
 COMMANDS = (rate_courses, recommend)

@@ -7,24 +7,22 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
 from gradecast.electives.coverage import Plan, plans_of
 from gradecast.electives.credits import Account, Accountant
 from gradecast.electives.holdings import holdings, state_matrix
 from gradecast.electives.menus import Menu, menus
-from gradecast.electives.offering import total_seats
 from gradecast.electives.ranking import DUE_REASONS, Entries, Ranker
 from gradecast.electives.ratings import RATED, rate
 from gradecast.electives.relevance import next_course_chances
+from gradecast.electives.seats import free_seats, full_courses, share_out
 from gradecast.electives.takings import Takings, numbered
-from gradecast.nets.arrays import Floats
 from gradecast.records.plans import MATRIX, OFFERS, REQUIREMENTS, PlanKey, all_prerequisites
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import Transcript
 
-# A course that is short of seats loses no more of its score than this.
-MOST_CROWDING = 0.5
+# Lists are ranked again without the courses that have filled up: no more often than this, and so many times as deep.
+MOST_ROUNDS, DEEPER = 8, 3
 # `due` is null for an elective. `adds` are outcomes, by number and by title; `owed` is the credits short in `category`.
 ENTRIES: dict[str, Any] = {
     "student": pl.String,
@@ -101,32 +99,52 @@ class Adviser:
             self.accounts = [accountant.account(menu) for menu in self.menus]
 
     def rank(self, top: int) -> list[tuple[int, Entries]]:
-        """Entries as arrays, each set with the number of its menu."""
+        """Entries as arrays, each set with the number of its menu. They take no account of seats."""
+        return self._lists(self._ranker(top), self.menus)
+
+    def entries(self, top: int) -> pl.DataFrame:
+        """A frame that follows `ENTRIES`, in no order. No elective is on more lists than its seats allow."""
+        ranker = self._ranker(top)
+        rows = self._entries(ranker, self.menus)
+        due, wanted = rows.drop_nulls("due"), rows.filter(pl.col("due").is_null())
+        seats, closed = free_seats(self.offers, due["course"]), np.zeros(len(self.takings.courses), bool)
+        if seats.is_empty():
+            return rows
+        listed = share_out(wanted, seats, top, self.seed)
+        # Those who lost a course to others are offered their next best, among the courses that still have room.
+        ranker = replace(ranker, top=DEEPER * top)
+        for _ in range(MOST_ROUNDS):
+            full = numbered(full_courses(listed, seats), self.takings.courses)
+            if closed[full].all():
+                break
+            closed[full] = True
+            more = self._entries(ranker, [replace(m, open=m.open & ~m.required & ~closed) for m in self.menus])
+            more = more.join(wanted, on=["student", "course"], how="anti")
+            if more.is_empty():
+                break
+            wanted = pl.concat([listed, more], how="diagonal").drop("rank")
+            listed = share_out(wanted, seats, top, self.seed)
+        return pl.concat([due, listed.drop("rank")])
+
+    def _ranker(self, top: int) -> Ranker:
         takings = self.takings
         wanted, offered = np.zeros(len(takings.students), bool), np.zeros(len(takings.courses), bool)
         for menu in self.menus:
             wanted[menu.students] = True
             offered |= menu.open
         chances = next_course_chances(takings, self.term, wanted, offered, self.seed)
-        popular = np.argsort(-takings.sizes.sum(axis=0), kind="stable")
-        ranker = Ranker(chances, self.states, popular, self._crowding(chances), top)
-        pairs = enumerate(zip(self.menus, self.accounts, strict=True))
+        return Ranker(chances, self.states, np.argsort(-takings.sizes.sum(axis=0), kind="stable"), top)
+
+    def _lists(self, ranker: Ranker, some: list[Menu]) -> list[tuple[int, Entries]]:
+        pairs = enumerate(zip(some, self.accounts, strict=True))
         return [(number, entries) for number, (menu, account) in pairs for entries in ranker.lists(menu, account)]
 
-    def entries(self, top: int) -> pl.DataFrame:
-        """A frame that follows `ENTRIES`, in no order."""
-        parts = [self._frame(entries, self.menus[number], self.accounts[number]) for number, entries in self.rank(top)]
+    def _entries(self, ranker: Ranker, some: list[Menu]) -> pl.DataFrame:
+        parts = [self._frame(entries, some[n], self.accounts[n]) for n, entries in self._lists(ranker, some)]
         rows = pl.concat([pl.DataFrame(schema=ENTRIES), *parts], how="diagonal_relaxed", rechunk=True)
         return rows.with_columns(pl.col("rating").fill_nan(None), pl.col("owed").replace(0, None)).with_columns(
             pl.when(pl.col("owed").is_not_null()).then(pl.col("category", "owed_at_most"))
         )
-
-    def _crowding(self, chances: csr_array) -> Floats:
-        seats = total_seats(self.offers)
-        room = np.full(chances.shape[1], np.inf)
-        room[numbered(seats["course"], self.takings.courses)] = seats["seats"].fill_null(np.inf).to_numpy()
-        demand = np.bincount(chances.indices, chances.data, len(room))
-        return np.asarray(np.sqrt(room / np.maximum(demand, 1e-9)).clip(1 - MOST_CROWDING, 1))
 
     def _frame(self, entries: Entries, menu: Menu, account: Account | None) -> pl.DataFrame:
         columns: dict[str, Any] = {

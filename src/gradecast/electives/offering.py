@@ -1,5 +1,6 @@
 """The term that lists are for, the students who get one, and what is on offer."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -55,6 +56,11 @@ def usual_offers(transcript: Transcript, term: str) -> tuple[pl.DataFrame, str]:
     ran = transcript.marks.filter(pl.col("term").is_in([source, term]), pl.col("attempt") != "resit")
     courses = ran.filter(~pl.col("status").is_in(["void", "exempt"])).select(pl.col("course").unique().sort())
     return pl.concat([pl.DataFrame(schema=OFFERS), courses], how="diagonal"), source
+
+
+def offers_in(offers: pl.DataFrame, terms: Sequence[str]) -> pl.DataFrame:
+    """A row that names no term holds for all."""
+    return offers.filter(pl.col("term").is_in(terms).fill_null(True))
 
 
 def total_seats(offers: pl.DataFrame) -> pl.DataFrame:

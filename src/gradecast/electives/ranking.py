@@ -32,12 +32,11 @@ Entries = dict[str, Any]
 
 @dataclass(frozen=True)
 class Ranker:
-    """`chances` and `states` are `(students, courses)`. `crowding` scales a course that is short of seats."""
+    """`chances` and `states` are `(students, courses)`."""
 
     chances: csr_array
     states: csr_array
     popular: Positions
-    crowding: Floats
     top: int
 
     def lists(self, menu: Menu, account: Account | None = None) -> Iterator[Entries]:
@@ -97,7 +96,7 @@ class Ranker:
         most = np.sqrt(1 + FLOOR) * (1 + OUTCOMES * bool(menu.plan) + CREDITS * bool(short) + RATING * rated)
         # Among equals, the more popular comes first.
         prior = FLOOR - 1e-4 * np.argsort(self.popular)[courses] / len(self.popular)
-        weight = np.sqrt(chance + prior.astype(np.float32)) * (self.crowding[courses] / most).astype(np.float32)
+        weight: Floats = np.sqrt(chance + prior.astype(np.float32)) / float(most)
         weight[barred] = 0
         merit = (1 + RATING * rating).astype(np.float32)[None]
         if short:

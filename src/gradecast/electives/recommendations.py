@@ -10,8 +10,9 @@ from gradecast.electives.advice import Adviser, Curriculum
 from gradecast.electives.cautions import cautions
 from gradecast.electives.coverage import unsupported_outcomes
 from gradecast.electives.holdings import IN_PROGRESS, STATES
-from gradecast.electives.offering import choose_term, current_students, known_before, usual_offers
+from gradecast.electives.offering import choose_term, current_students, known_before, offers_in, usual_offers
 from gradecast.electives.replay import replay, replayable
+from gradecast.electives.seats import free_seats, share_out
 from gradecast.electives.takings import SUBJECT
 from gradecast.messages import InputError, Message, Progress
 from gradecast.records.settings import Risk, Settings
@@ -36,13 +37,17 @@ MOST_TOP, MOST_REPLAYED = 100, 40
 
 @dataclass(frozen=True)
 class Request:
-    """`cohort` and `college` narrow the result, and change nobody's list. `replayed` is a number of past terms."""
+    """`cohort` and `college` narrow the result, and change nobody's list. `replayed` is a number of past terms.
+
+    In lists `for_students` the forecast moves no course, since its place would give the forecast away.
+    """
 
     term: str | None = None
     top: int = 10
     cohort: str | None = None
     college: str | None = None
     replayed: int = 2
+    for_students: bool = False
 
     def __post_init__(self) -> None:
         for option, value, least, most in (("top", self.top, 1, MOST_TOP), ("replay", self.replayed, 0, MOST_REPLAYED)):
@@ -90,13 +95,15 @@ def recommend(
     )
     if students.is_empty():
         raise InputError(Message("electives.nobody", term=transcript.label(term)))
-    offers, source = curriculum.offers.filter(pl.col("term").fill_null(term) == term), None
+    offers, source = offers_in(curriculum.offers, [term]), None
     if curriculum.offers.is_empty():
         offers, source = usual_offers(transcript, term)
 
     progress(Message("electives.stage_ranking"), 0, 1)
     adviser = Adviser(before, curriculum, term, everyone, offers, settings, seed)
-    rows = _described(adviser.entries(request.top + SPARE), adviser, before, curriculum)
+    rows = _described(
+        adviser.entries(request.top + (0 if request.for_students else SPARE)), adviser, before, curriculum
+    )
     own = pl.col("student").is_in(students["student"].implode())
     held = (
         adviser.held.filter(own).with_columns(pl.col("state").replace_strict(STATES, return_dtype=pl.String)).sort(KEY)
@@ -105,7 +112,8 @@ def recommend(
     notes = cautions(transcript, curriculum, term, source, offers, students, adviser.accounts)
     del adviser
     forecasts = forecaster(before, term, rows.select(*KEY, "credits")) if forecaster and rows.height else None
-    rows = _ranked(rows, forecasts, settings.risk, request.top).filter(own)
+    rows = _with_forecasts(rows, forecasts, settings.risk, 0 if request.for_students else RISK_COST)
+    rows = _ranked(rows, offers, request.top, seed).filter(own)
     terms = [name for name in replayable(transcript) if name < term][-request.replayed :] if request.replayed else []
     scores = replay(transcript, curriculum, terms, request.top, settings, seed, progress)
     unsupported = unsupported_outcomes(curriculum.matrix, offers)
@@ -144,18 +152,20 @@ def _described(rows: pl.DataFrame, adviser: Adviser, transcript: Transcript, cur
     return rows.join(studied, on=["student", "subject"], how="left")
 
 
-def _ranked(rows: pl.DataFrame, forecasts: pl.DataFrame | None, bands: Risk, top: int) -> pl.DataFrame:
+def _with_forecasts(rows: pl.DataFrame, forecasts: pl.DataFrame | None, bands: Risk, cost: float) -> pl.DataFrame:
+    """A certain fail loses the share `cost` of its score."""
     if forecasts is None:
         forecasts = pl.DataFrame(schema={**dict.fromkeys(KEY, pl.String), **FORECAST})
     rows = rows.join(forecasts.select(*KEY, *FORECAST).with_columns(pl.col("risk").cast(pl.String)), on=KEY, how="left")
     excess = pl.when(pl.col("risk") != "unknown").then((pl.col("fail_probability") - bands.medium) / (1 - bands.medium))
-    rows = rows.with_columns(
-        score=pl.col("score") * (1 - RISK_COST * excess.clip(0).fill_null(0)),
-        kind=pl.when(pl.col("due").is_null()).then(pl.lit("elective")).otherwise(pl.lit("required")),
-    )
-    rows = rows.sort("student", "kind", "score", "course", descending=[False, False, True, False])
-    rows = rows.with_columns(rank=pl.int_range(1, pl.len() + 1).over("student", "kind"))
-    return rows.filter((pl.col("rank") <= top) | (pl.col("kind") == "required"))
+    return rows.with_columns(score=pl.col("score") * (1 - cost * excess.clip(0).fill_null(0)))
+
+
+def _ranked(rows: pl.DataFrame, offers: pl.DataFrame, top: int, seed: int) -> pl.DataFrame:
+    due = rows.drop_nulls("due").sort(KEY)
+    electives = share_out(rows.filter(pl.col("due").is_null()), free_seats(offers, due["course"]), top, seed)
+    due = due.with_columns(rank=pl.int_range(1, pl.len() + 1).over("student"), kind=pl.lit("required"))
+    return pl.concat([electives.with_columns(kind=pl.lit("elective")), due]).sort("student", "kind", "rank")
 
 
 def _owed(adviser: Adviser) -> pl.DataFrame:

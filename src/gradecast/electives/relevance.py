@@ -51,7 +51,8 @@ def _weigh(signals: Signals, weights: Floats) -> Floats:
 
 def _learn(takings: Takings, groups: list[PeerGroup], before: int, rng: np.random.Generator) -> Floats | None:
     """A weight for each signal, and then the bias."""
-    term = max((term for term in range(1, before) if number_of(takings.terms[term]) <= 2), default=None)
+    # In the second term the regression had no step from one term to the next to go by, so it would be misjudged.
+    term = max((term for term in range(2, before) if number_of(takings.terms[term]) <= 2), default=None)
     if term is None:
         return None
     inputs, flags, counts = [], [], []

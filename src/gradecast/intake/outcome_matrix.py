@@ -1,6 +1,7 @@
 """Outcome matrices (毕业要求支撑矩阵): how strongly each course supports each outcome of a programme."""
 
 import re
+import unicodedata
 from dataclasses import astuple
 
 import polars as pl
@@ -49,6 +50,19 @@ def read_matrix(sources: Sources, settings: Settings, transcript: Transcript | N
     reader.problems.cells(clashes.unique("course", maintain_order=True), "course", "electives.listed_twice")
     reader.problems.raise_any()
     return _filled(rows, reader.problems.blocks[0][0].file)
+
+
+def read_support(text: str) -> float | None:
+    """One typed cell, in which a bare number is a weight. None if it cannot be read."""
+    support = 0 if not text else _number(text) if _strength(text) is None else _strength(text)
+    return None if support is None or support > 1 else support
+
+
+def read_course(code: str, category: str | None, settings: Settings, transcript: Transcript) -> tuple[str, str | None]:
+    """A typed course as the transcript spells it, and the type that its category gives it."""
+    reader = PlanReader(DETAILS, settings, transcript)
+    kinds = reader.vocabulary.course_types.find(category or "")
+    return reader.codes(pl.Series("course", [unicodedata.normalize("NFKC", code)]))[0], next(iter(kinds), None)
 
 
 def _cells(block: Block, reader: PlanReader) -> pl.DataFrame | Message:

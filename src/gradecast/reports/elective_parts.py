@@ -1,14 +1,14 @@
-"""What the reports on electives share with the pages: tables, a list entry's reasons, and charts."""
+"""What the reports on electives share with the pages: tables, a list entry's reasons, and a matrix's cells."""
 
 from collections.abc import Mapping
 
 import polars as pl
 
-from gradecast.electives.coverage import outcome_titles
-from gradecast.messages import has_wording
+from gradecast.electives.offering import total_seats
+from gradecast.messages import Message, has_wording
+from gradecast.records.plans import PLAN
 from gradecast.records.transcript import Transcript
-from gradecast.reports.charts import GREY, INK, PALE, Chart, as_text, chart, hover
-from gradecast.reports.names import course_title
+from gradecast.reports.names import course_title, with_course
 from gradecast.reports.report import Style, Table
 from gradecast.reports.words import Words, figure
 
@@ -17,7 +17,12 @@ SOME, MANY, MOST = 0.05, 0.3, 0.65
 LEAST_RATING = 0.3
 FEWEST_IN_SUBJECT = 2
 SHOWN_COURSES = 5
-BLUE = "#4a7fb5"
+# With fewer choices replayed than this, a share of them says nothing.
+FEWEST_REPLAYED = 30
+# Nor does it where a baseline lists this share of them.
+ALL_LISTED = 0.995
+LETTERS = {1.0: "H", 0.6: "M", 0.3: "L"}
+RISK_TONES = {"risk": pl.col("risk").replace_strict({"high": "high", "medium": "medium"}, default="muted")}
 
 
 def elective_table(
@@ -64,22 +69,43 @@ def unsupported_table(unsupported: pl.DataFrame, transcript: Transcript, words: 
     return elective_table("unsupported_outcomes", frame.drop("courses"), words, {})
 
 
-def coverage_chart(coverage: pl.DataFrame, words: Words) -> Chart:
-    """One student's `outcome_coverage`, as a bar for each outcome."""
-    names = outcome_titles(coverage)
-    looks = {"passed": (INK, ""), "in_progress": (GREY, ""), "planned": (BLUE, "/"), "missing": (PALE, "")}
-    traces = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": words(f"electives.part_{part}"),
-            "y": [as_text(name) for name in names],
-            "x": coverage[part].to_list(),
-            "marker": {"color": colour, "pattern": {"shape": pattern}},
-            **hover(f"{words(f'electives.part_{part}')} {share:.0%}" for share in coverage[part]),
-        }
-        for part, (colour, pattern) in looks.items()
-    ]
-    legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
-    axes = {"range": [0, 1], "tickformat": ".0%"}, {"type": "category", "autorange": "reversed", "dtick": 1}
-    return chart(traces, *axes, barmode="stack", legend=legend)
+def range_text(transcript: Transcript, words: Words) -> pl.Expr:
+    decimals = transcript.scale.decimals
+    return words.sentence("electives.range", {name: figure(pl.col(name), decimals) for name in ("low", "high")})
+
+
+def support_text() -> pl.Expr:
+    """A matrix's cells as letters, in each plan where all of them can be; else as weights. No support is null."""
+    support = pl.col("support")
+    lettered = support.is_in([0.0, *LETTERS]).all().over(PLAN)
+    text = pl.when(lettered).then(support.replace_strict(LETTERS, default=None)).otherwise(figure(support, 6))
+    return pl.when(support > 0).then(text)
+
+
+def demand_of(rows: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
+    """`course lists first_choices seats`, the most wanted first."""
+    counts = (
+        rows.filter(kind="elective").group_by("course").agg(lists=pl.len(), first_choices=(pl.col("rank") == 1).sum())
+    )
+    counts = counts.join(total_seats(offers), on="course", how="left")
+    return counts.sort("first_choices", "lists", "course", descending=[True, True, False])
+
+
+def demand_table(demand: pl.DataFrame, transcript: Transcript, words: Words) -> Table:
+    frame = with_course(demand.select("course"), transcript).hstack(demand.drop("course"))
+    return elective_table("elective_demand", frame, words, {})
+
+
+def replay_table(replay: pl.DataFrame, transcript: Transcript, words: Words) -> Table:
+    styles: dict[str, Style] = {"recall": "percent", "recall_experienced": "percent", "mark_gap": 2}
+    styles |= {"term": "word", "method": "word"}
+    return elective_table("elective_replay", replay, words, styles, transcript.term_labels)
+
+
+def replay_lines(replay: pl.DataFrame) -> tuple[list[Message], dict[str, float], bool]:
+    """What to say of the replay, each method's recall, and whether that tells them apart."""
+    overall = replay.filter(pl.col("students") >= FEWEST_REPLAYED, term="all")
+    recall = dict(overall.select("method", "recall").iter_rows())
+    telling = bool(recall) and max(recall["ease"], recall["popularity"]) < ALL_LISTED
+    line = Message("electives.replay_headline" if telling else "electives.replay_idle", **recall)
+    return [line] * bool(recall), recall, telling

@@ -5,50 +5,51 @@ from typing import Any
 
 import polars as pl
 
-from gradecast.electives.offering import total_seats
 from gradecast.electives.recommendations import Recommendations
 from gradecast.electives.replay import OURS
 from gradecast.messages import Message
 from gradecast.records.plans import PLAN
-from gradecast.reports.elective_parts import elective_table, listed, reason_text, unsupported_table
+from gradecast.reports.elective_parts import (
+    RISK_TONES,
+    demand_of,
+    demand_table,
+    elective_table,
+    listed,
+    range_text,
+    reason_text,
+    replay_lines,
+    replay_table,
+    unsupported_table,
+)
 from gradecast.reports.listing import Listing
 from gradecast.reports.names import with_course, with_student
 from gradecast.reports.report import Report, Style, Table
-from gradecast.reports.words import Words, figure
+from gradecast.reports.words import Words
 
 FILTERS = ("college", "programme", "cohort", "class", "counsellor")
 WHO = ("student", "name")
-# With fewer choices replayed than this, a share of them says nothing.
-FEWEST_REPLAYED = 30
-# Nor does it where a baseline lists this share of them.
-ALL_LISTED = 0.995
 
 
 def recommendation_report(found: Recommendations, words: Words) -> Report:
     transcript, label = found.transcript, found.transcript.label(found.term)
-    lists, demand, replay = _lists(found, words), _demand(found, words), _replay(found, words)
+    lists, replay = _lists(found, words), replay_table(found.replay, transcript, words)
+    demand = demand_table(demand_of(found.rows, found.offers), transcript, words)
     electives = found.rows.filter(kind="elective")
     served, due = electives["student"].n_unique(), found.rows.height - electives.height
     needs = [*_outcomes(found, words), *_credits(found, words)]
     gaps = [unsupported_table(found.unsupported, transcript, words)] * bool(found.curriculum.matrix.height)
-    overall = found.replay.filter(pl.col("students") >= FEWEST_REPLAYED, term="all")
-    recall = dict(overall.select("method", "recall").iter_rows())
+    verdict, recall, telling = replay_lines(found.replay)
     headline = [Message("electives.headline", served=served, students=found.students.height, term=label, top=found.top)]
-    telling = bool(recall) and max(recall["ease"], recall["popularity"]) < ALL_LISTED
-    if recall:
-        headline.append(Message("electives.replay_headline" if telling else "electives.replay_idle", **recall))
+    headline += verdict
 
     def page() -> dict[str, Any]:
-        decimals = transcript.scale.decimals
-        span = words.sentence("electives.range", {name: figure(pl.col(name), decimals) for name in ("low", "high")})
         lines = pl.col("reasons").str.replace_all(words.semicolon, "\n", literal=True)
-        frame = lists.frame.with_columns(lines, range=span)
-        tones = {"risk": pl.col("risk").replace_strict({"high": "high", "medium": "medium"}, default="muted")}
+        frame = lists.frame.with_columns(lines, range=range_text(transcript, words))
 
         def listing(name: str, kind: str, *columns: str) -> Listing:
             table = replace(lists, name=name, frame=frame.filter(kind=kind))
             shown = (*WHO, *columns, "course", "course_name", "credits", "reasons", "range", "risk")
-            return Listing(table, shown, tones, {"range": "predicted"}, (*FILTERS, "rank"), page_rows=10)
+            return Listing(table, shown, RISK_TONES, {"range": "predicted"}, (*FILTERS, "rank"), page_rows=10)
 
         cards = [
             (
@@ -163,27 +164,3 @@ def _credits(found: Recommendations, words: Words) -> list[tuple[Table, list[str
     frame = found.owed.with_columns(pl.when(doubt.any()).then(doubt))
     table = elective_table("category_credits", with_student(frame, found.transcript), words, {})
     return [(table, frame.columns[1:])] * bool(frame.height)
-
-
-def _demand(found: Recommendations, words: Words) -> Table:
-    counts = (
-        found.rows.filter(kind="elective")
-        .group_by("course")
-        .agg(lists=pl.len(), first_choices=(pl.col("rank") == 1).sum())
-    )
-    frame = with_course(counts.select("course"), found.transcript).join(counts, on="course")
-    frame = frame.join(total_seats(found.offers), on="course", how="left")
-    return elective_table(
-        "elective_demand", frame.sort("first_choices", "lists", "course", descending=[True, True, False]), words, {}
-    )
-
-
-def _replay(found: Recommendations, words: Words) -> Table:
-    styles: dict[str, Style] = {"recall": "percent", "recall_experienced": "percent", "mark_gap": 2}
-    return elective_table(
-        "elective_replay",
-        found.replay,
-        words,
-        styles | {"term": "word", "method": "word"},
-        found.transcript.term_labels,
-    )
