@@ -32,13 +32,14 @@ def repeated(marks: pl.DataFrame, times: int) -> pl.DataFrame:
     )
 
 
-def real_choices(name: str, marks: pl.DataFrame, terms: list[str]) -> list[list[object]]:
+def real_choices(name: str, marks: pl.DataFrame, terms: list[str], **options: bool) -> list[list[object]]:
     """Ours is `recommend` with its defaults, forecast included, given a file that ends before the term."""
     whole = gradecast.read_transcript(marks, **TEN_POINT)
     parts = []
     for term in terms:
         chosen, earlier = new_electives(whole.details.transcript, term), marks.filter(pl.col("term") < term)
-        found = recommend(earlier, offered=chosen.select("course").unique(), term=term, replay=0, **TEN_POINT).details
+        offered = chosen.select("course").unique()
+        found = recommend(earlier, offered=offered, term=term, replay=0, **options, **TEN_POINT).details
         parts.append(judge(found.rows, chosen, found.transcript).with_columns(term=pl.lit(term)))
     replayed = recommend(whole, replay=40).details.replay
     recall = (pl.col("recall_experienced") * pl.col("experienced")).sum() / pl.col("experienced").sum()
@@ -117,6 +118,7 @@ if __name__ == "__main__":
         ],
         [
             *real_choices("uit.csv", uit, ["2015-1", "2015-2"]),
+            *real_choices("uit.csv, for students", uit, ["2015-1", "2015-2"], for_students=True),
             *real_choices("uit.csv, random codes", scrambled(uit), ["2015-1", "2015-2"]),
             *real_choices("uit.csv, four times over", repeated(uit, 4), ["2015-1", "2015-2"])[:1],
             *real_choices("ufcg.csv, numeric codes", ufcg, UFCG_TERMS),

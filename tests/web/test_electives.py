@@ -12,6 +12,7 @@ from gradecast.web import store
 from gradecast.web.accounts.models import Account
 from gradecast.web.electives.in_force import in_force
 from gradecast.web.electives.models import LISTS, Finding, Revision, StudyPlan
+from gradecast.web.jobs.queue import enqueue
 from tests.web.people import Person, file, work
 
 MARKS = """student,course,course_name,term,grade,credits,course_type
@@ -94,12 +95,23 @@ def test_a_student_ticks_a_plan_and_their_advisers_see_it(small):
 )
 def test_a_stored_list_drops_what_can_no_longer_be_taken(small, kind, rows, left):
     assert "out of date" not in small.get(HOME).text
-    load(small, kind, rows) if kind == "offered" else small.import_(kind, file("more.csv", rows))
+    if kind == "offered":
+        load(small, kind, rows)
+    else:
+        preview = small.upload(kind, file("more.csv", rows))
+        corrects = "Corrections" in preview.text
+        preview.press("Corrections: replace the stored marks" if corrects else "Confirm the import").finished()
     assert set(courses(student("1").get(HOME))) == left
     listed = small.get("/electives/students/1/").rows("recommendations")
     assert ({row["course"] for row in listed}, listed[-1]["rank"]) == (left, str(len(left)))
     assert "out of date" in small.get(HOME).text
     assert "out of date" not in small.get(HOME).press("Make the lists again").finished().text
+
+
+def test_a_stored_list_drops_a_course_whose_code_is_merged_into_a_passed_one(small):
+    enqueue("imports.change_settings", None, "/", settings_text='[courses.merge]\nX2 = "A1"')
+    work()
+    assert set(courses(student("1").get(HOME))) == {"E1", "X1"}
 
 
 def test_a_finished_terms_lists_are_gone(small):

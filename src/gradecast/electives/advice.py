@@ -15,8 +15,8 @@ from gradecast.electives.menus import Menu, menus
 from gradecast.electives.ranking import DUE_REASONS, Entries, Ranker
 from gradecast.electives.ratings import RATED, rate
 from gradecast.electives.relevance import next_course_chances
-from gradecast.electives.seats import free_seats, full_courses, share_out
-from gradecast.electives.takings import Takings, numbered
+from gradecast.electives.seats import free_seats, full_courses, share_out, topped_up
+from gradecast.electives.takings import Takings
 from gradecast.records.plans import MATRIX, OFFERS, REQUIREMENTS, PlanKey, all_prerequisites
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import Transcript
@@ -107,23 +107,20 @@ class Adviser:
         ranker = self._ranker(top)
         rows = self._entries(ranker, self.menus)
         due, wanted = rows.drop_nulls("due"), rows.filter(pl.col("due").is_null())
-        seats, closed = free_seats(self.offers, due["course"]), np.zeros(len(self.takings.courses), bool)
+        seats = free_seats(self.offers, due["course"])
         if seats.is_empty():
             return rows
-        listed = share_out(wanted, seats, top, self.seed)
+        listed, ranker = share_out(wanted, seats, top, self.seed), replace(ranker, top=DEEPER * top)
         # Those who lost a course to others are offered their next best, among the courses that still have room.
-        ranker = replace(ranker, top=DEEPER * top)
         for _ in range(MOST_ROUNDS):
-            full = numbered(full_courses(listed, seats), self.takings.courses)
-            if closed[full].all():
+            if listed.height == wanted.height:
                 break
-            closed[full] = True
-            more = self._entries(ranker, [replace(m, open=m.open & ~m.required & ~closed) for m in self.menus])
-            more = more.join(wanted, on=["student", "course"], how="anti")
-            if more.is_empty():
+            room = ~self.takings.courses.is_in(full_courses(listed, seats).implode()).to_numpy()
+            more = self._entries(ranker, [replace(menu, open=menu.open & ~menu.required & room) for menu in self.menus])
+            longer = topped_up(listed, more, seats, top, self.seed)
+            if longer.height <= listed.height:
                 break
-            wanted = pl.concat([listed, more], how="diagonal").drop("rank")
-            listed = share_out(wanted, seats, top, self.seed)
+            listed = longer
         return pl.concat([due, listed.drop("rank")])
 
     def _ranker(self, top: int) -> Ranker:

@@ -44,6 +44,14 @@ def share_out(wanted: pl.DataFrame, seats: pl.DataFrame, top: int, seed: int) ->
     return rows.with_columns(rank=pl.int_range(1, pl.len() + 1).over("student")).filter(pl.col("rank") <= top)
 
 
+def topped_up(listed: pl.DataFrame, more: pl.DataFrame, seats: pl.DataFrame, top: int, seed: int) -> pl.DataFrame:
+    """Lists that are short of `top` get some of `more`, after what they already hold."""
+    more = more.join(listed.filter(rank=top), on="student", how="anti").join(listed, ["student", "course"], "anti")
+    pool = pl.concat([listed.drop("rank").with_columns(lead=1), more.with_columns(lead=0)])
+    pool = pool.with_columns(own="score", score=pl.col("score") + pl.col("lead"))
+    return share_out(pool, seats, top, seed).with_columns(score="own").drop("own", "lead")
+
+
 def _draft(student: Positions, course: Positions, claim: Positions, seats: Floats, top: int) -> Positions:
     """The turn in which each entry is granted, or 0. Entries come in each student's order; a low `claim` wins."""
     turns, used = np.zeros(len(student), np.intp), np.zeros(len(seats), np.intp)

@@ -12,6 +12,7 @@ from gradecast.electives.holdings import IN_PROGRESS, PASSED, holdings
 from gradecast.electives.offering import offers_in
 from gradecast.electives.recommendations import KEY
 from gradecast.electives.since import open_courses, settled, still_listed
+from gradecast.intake.recoded import apply_merges
 from gradecast.records.plans import plan_for
 from gradecast.records.transcript import Transcript
 from gradecast.reports.elective_parts import RISK_TONES, elective_table, range_text, reason_text
@@ -58,7 +59,11 @@ class Planner:
 
     @cached_property
     def held(self) -> pl.DataFrame:
-        return holdings(self.transcript, settings_of(self.visit.snapshot))
+        """Also under a course's old codes, which a list or table from before they were merged still has."""
+        settings = settings_of(self.visit.snapshot)
+        held, old = holdings(self.transcript, settings), pl.Series("old", list(settings.courses.merge), pl.String)
+        merged = held.join(old.to_frame().with_columns(course=apply_merges(old, settings.courses.merge)), "course")
+        return pl.concat([held, merged.with_columns(course="old").drop("old")])
 
     @cached_property
     def plan(self) -> Plan | None:
