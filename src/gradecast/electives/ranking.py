@@ -115,8 +115,8 @@ class Ranker:
             picks, scores = _pick_in_turn(weight, merit, shares[courses], gaps, lasting, top)
         row, place = np.nonzero(scores > 0)
         pick = picks[row, place]
-        entries = {"student": students[row], "course": courses[pick], "place": place, "score": scores[row, place]}
-        entries |= {"chance": chance[row, pick], "rating": menu.rating[courses[pick]]}
+        entries: Entries = {"student": students[row], "course": courses[pick], "place": place}
+        entries |= {"score": scores[row, place], "chance": chance[row, pick], "rating": menu.rating[courses[pick]]}
         if menu.plan is not None:
             entries["adds"] = (np.minimum(gaps[row], shares[courses[pick]]) > 0) @ menu.plan.within
         if short:

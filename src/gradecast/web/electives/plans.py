@@ -109,7 +109,7 @@ class Planner:
             "term": self.lists and self.transcript.label(self.lists.term),
             "planned": planned.height,
             "credits": float(planned["credits"].sum()),
-            "owed": Rows(elective_table("category_credits", owed.drop("student", strict=False), self.visit.words, {})),
+            "owed": Rows(elective_table("category_credits", owed, self.visit.words, {}), owed.columns[1:]),
             **self._picture(planned["course"].to_list()),
         }
 
