@@ -28,9 +28,8 @@ def start_reading(kind: str, files: "Sequence[UploadedFile[bytes]]", by: Account
     folder, names = save_uploads(files)
     with transaction.atomic():
         draft = Revision.objects.create(kind=kind, files=names, upload=folder, by=by)
-        draft.job = enqueue(
-            "electives.read", by, reverse("elective_table", args=[draft.pk]), number=draft.pk, **options
-        )
+        back = reverse("elective_table", args=[draft.pk])
+        draft.job = enqueue("electives.read", by, back, number=draft.pk, **options)
         draft.save()
     return draft
 
