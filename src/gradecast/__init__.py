@@ -7,7 +7,14 @@ from gradecast.messages import InputError
 
 if TYPE_CHECKING:
     from gradecast.api.behaviour import profile_learners
-    from gradecast.api.electives import rate_courses, read_matrix, read_offers, read_requirements, recommend
+    from gradecast.api.electives import (
+        rate_courses,
+        read_curriculum,
+        read_matrix,
+        read_offers,
+        read_requirements,
+        recommend,
+    )
     from gradecast.api.feedback import evaluate_lessons, mail_teachers, save_teacher_reports
     from gradecast.api.forecasts import backtest, forecast, related
     from gradecast.api.lab import compare, predict, sweep, train
@@ -22,7 +29,14 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that `gradecast --help` does not wait for the numerics.
 _HOMES = {
     "gradecast.api.behaviour": ("profile_learners",),
-    "gradecast.api.electives": ("rate_courses", "read_matrix", "read_offers", "read_requirements", "recommend"),
+    "gradecast.api.electives": (
+        "rate_courses",
+        "read_curriculum",
+        "read_matrix",
+        "read_offers",
+        "read_requirements",
+        "recommend",
+    ),
     "gradecast.api.feedback": ("evaluate_lessons", "mail_teachers", "save_teacher_reports"),
     "gradecast.api.forecasts": ("backtest", "forecast", "related"),
     "gradecast.api.lab": ("compare", "predict", "sweep", "train"),
@@ -51,6 +65,7 @@ __all__ = [
     "profile_learners",
     "rate_courses",
     "read_calendar",
+    "read_curriculum",
     "read_matrix",
     "read_offers",
     "read_register",

@@ -1,5 +1,6 @@
 import pytest
 from django.test import Client
+from django.urls import reverse
 
 from gradecast.web.accounts.codes import reset_access
 from gradecast.web.accounts.models import Access, Account
@@ -69,6 +70,13 @@ def test_files_then_a_run_then_its_forecasts(nightly, school, school_forecast):
     assert answer["items"] == expected[5:8].select(list(answer["items"][0])).rows(named=True)
     assert Access.objects.get().students.split() == sorted(set(expected["student"][5:8]))
     assert 'no course "Alchemy"' in nightly.post("runs", course="Alchemy").json()["detail"]
+
+
+def test_recommendations_are_those_on_the_advisers_page(cast):
+    items = Program(cast.counsellor, "read").get("recommendations", student=cast.number).json()["items"]
+    page = cast.counsellor.get(reverse("elective_plan", args=[cast.number]))
+    shown = [row["course"] for name in ("recommendations", "required_due") for row in page.rows(name)]
+    assert [item["course"] for item in items] == shown != []
 
 
 def test_a_token_is_good_only_for_its_uses_and_a_session_is_no_token(office):

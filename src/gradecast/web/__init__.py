@@ -1,10 +1,24 @@
 """The site: a Django app per subject. Pages authorise, call the functions of `api`, and present."""
 
-APPS = ("pages", "accounts", "jobs", "outbox", "imports", "forecasts", "cases", "students", "lab", "rest", "retention")
+APPS = (
+    "pages",
+    "accounts",
+    "jobs",
+    "outbox",
+    "imports",
+    "forecasts",
+    "cases",
+    "students",
+    "electives",
+    "lab",
+    "rest",
+    "retention",
+)
 # What a worker does every half minute, in this order.
 CHORES = (
     "chores.clear_sessions",
     "imports.tasks.clear_old_files",
+    "electives.tasks.clear_old_drafts",
     "lab.tasks.clear_old_uploads",
     "forecasts.tasks.queue_scoring",
     "chores.remove_unnamed_folders",

@@ -2,7 +2,7 @@ from gradecast.web.accounts.codes import digest
 from gradecast.web.accounts.models import Token
 from gradecast.web.forecasts.models import Run
 from gradecast.web.imports.models import Import
-from tests.web.walks import ADVISERS, ANYONE, Stop
+from tests.web.walks import ADVISERS, ANYONE, THEIR_ADVISERS, Stop
 
 
 def stops(cast):
@@ -22,4 +22,5 @@ def stops(cast):
         yield Stop(f"/api/v1/{path}", ADVISERS)
     for path in ("forecasts", "standing"):
         yield Stop(f"/api/v1/{path}?student={cast.number}", ADVISERS)
+    yield Stop(f"/api/v1/recommendations?student={cast.number}", THEIR_ADVISERS)
     yield Stop("/settings/retention/", {"office"}, ("student", "cohorts"))

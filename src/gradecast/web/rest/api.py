@@ -14,6 +14,7 @@ from ninja import File, Form, NinjaAPI, Query, Schema, Status, UploadedFile
 
 from gradecast.api.options import read_term
 from gradecast.messages import InputError, Message
+from gradecast.web.electives.plans import Planner
 from gradecast.web.forecasts.kept import current_run, visible_runs, worded, worded_for
 from gradecast.web.forecasts.models import Run
 from gradecast.web.forecasts.tasks import start
@@ -117,6 +118,20 @@ def read_standing(request: HttpRequest, window: Query[shapes.Window]) -> Any:
     if standing is None:
         raise InputError(*visit.records.obstacles or [Message("import.marks_first")])
     return slice_of(visit, standing.students.with_columns(term=pl.lit(standing.term)), window, shapes.StandingRow)
+
+
+@api.get(
+    "/recommendations",
+    auth=READ,
+    response={200: shapes.Slice[shapes.Recommendation], **REFUSALS},
+    url_name="recommendations",
+)
+def read_recommendations(request: HttpRequest, student: Query[shapes.Text]) -> Any:
+    """One student's list as their own page shows it: without what they have passed or enrolled in since it was made."""
+    visit = Visit(request)
+    visit.scope.student(student)
+    rows = Planner.of(visit, student).choices.filter(pl.col("kind") != "other").with_columns(student=pl.lit(student))
+    return slice_of(visit, rows, shapes.Window.model_validate({}), shapes.Recommendation)
 
 
 def slice_of(visit: Visit, rows: pl.DataFrame, window: shapes.Window, shape: type[Schema]) -> dict[str, Any]:

@@ -105,3 +105,11 @@ class StandingRow(Schema):
     gpa: float | None
     level: str | None
     provisional: bool
+
+
+class Recommendation(Schema):
+    student: str
+    kind: Literal["elective", "required"]
+    rank: int
+    course: str
+    reasons: str | None
