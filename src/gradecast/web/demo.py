@@ -17,6 +17,7 @@ from gradecast.web.accounts.scope import Scope
 from gradecast.web.accounts.sign_in import DEMO_PREFIX
 from gradecast.web.cases import steps
 from gradecast.web.cases.models import Case, Contact
+from gradecast.web.feedback.demo import fill as fill_feedback
 from gradecast.web.forecasts import tasks as forecasts
 from gradecast.web.forecasts.kept import kept_of
 from gradecast.web.forecasts.models import Run
@@ -52,6 +53,8 @@ def fill(files: DemoFiles, lang: Language, progress: Progress) -> None:
             finish(run.job)
     run.refresh_from_db()
     _people_and_cases(records_of(Snapshot.latest()), run, office, lang)
+    fill_feedback(files.grades.parent, lang)
+    finish(None)
     School.objects.update(name=say("serve.demo_school", lang), demo=True)
 
 

@@ -1,6 +1,6 @@
 """The links at the top of every page, by role."""
 
-from gradecast.web.accounts.models import ADVISERS, OFFICE, RESEARCHER, STAFF, TEACHER, Account
+from gradecast.web.accounts.models import ADVISERS, OFFICE, RESEARCHER, STAFF, STUDENT, TEACHER, Account
 
 
 def menu(account: Account) -> list[str]:
@@ -12,6 +12,7 @@ def menu(account: Account) -> list[str]:
         "cases": role in ADVISERS,
         "runs": role in ADVISERS,
         "classes": account.teaches and role != TEACHER,
+        "feedback": role in (OFFICE, STUDENT) or account.teaches,
         "imports": account.runs_the_site,
         "accounts": role == OFFICE,
         "settings": account.runs_the_site,

@@ -1,0 +1,1 @@
+"""Lesson evaluation: rounds, anonymous answers, their results, and the teacher's reply."""
