@@ -14,7 +14,7 @@ from gradecast.feedback.forms import Measures, load_measures, load_questionnaire
 from gradecast.intake.formats import Source, source_files
 from gradecast.intake.responses import Layout, read_addresses, read_responses
 from gradecast.messages import InputError, Message
-from gradecast.records.questionnaire import Questionnaire
+from gradecast.records.questionnaire import Questionnaire, Responses
 from gradecast.reports.feedback_report import feedback_report
 from gradecast.reports.feedback_texts import teacher_mail
 from gradecast.reports.files import check_targets, write_files
@@ -60,8 +60,13 @@ def evaluate_lessons(
     context.progress(Message("forecast.stage_reading"), 0, 1)
     answers, notes = read_responses(responses, form, layout, context.settings)
     context.progress(Message("feedback.stage_analysing"), 0, 1)
-    evaluation = evaluate(answers, load_measures(measures, form, answers.questionnaire), check_seed(seed))
+    evaluation = evaluate_answers(answers, load_measures(measures, form, answers.questionnaire), seed)
     return Result(evaluation, feedback_report, context.lang, (*notes, *context.notes), tuple(source_files(responses)))
+
+
+def evaluate_answers(answers: Responses, measures: Measures, seed: int = 0) -> Evaluation:
+    """The same analysis, of answers that were collected under their questionnaire and need no reading."""
+    return evaluate(answers, measures, check_seed(seed))
 
 
 def save_teacher_reports(result: Result[Evaluation], folder: str | os.PathLike[str]) -> dict[str, Path]:

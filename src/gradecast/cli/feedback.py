@@ -9,7 +9,7 @@ import typer
 import gradecast
 from gradecast.cli.jobs import job
 from gradecast.cli.options import Seed, help_text, option
-from gradecast.messages import Message
+from gradecast.messages import InputError, Message
 
 if TYPE_CHECKING:
     from gradecast import Result
@@ -45,12 +45,32 @@ def feedback(
         count = len(gradecast.save_teacher_reports(result, reports))
         notes.append(Message("feedback.reports_written", count=count, folder=str(reports)))
     if mail:
-        used = gradecast.mail_teachers(result, mail, **shared)
+        from gradecast.reports.mail import MailError
+
+        result = replace(result, inputs=(*result.inputs, mail))
+        try:
+            used = gradecast.mail_teachers(result, mail, **shared)
+        except MailError as error:
+            return _failing_once_saved(result, error)
         passed = [name for name, address in used.items() if address is None]
         notes.append(Message("feedback.mailed", count=len(used) - len(passed)))
         notes += [Message("feedback.not_mailed", teachers=passed)] if passed else []
-    inputs = (*result.inputs, *filter(None, [mail]))
-    return replace(result, input_notes=(*result.input_notes, *notes), inputs=inputs)
+    return replace(result, input_notes=(*result.input_notes, *notes))
+
+
+def _failing_once_saved(result: "Result[Any]", error: InputError) -> "Result[Any]":
+    """Running again just for the `-o` files would send some teachers their mail twice."""
+    from gradecast.api.result import Result
+
+    class Unmailed(Result[Any]):
+        def save(self, *paths: Any, table: str | None = None) -> None:
+            try:
+                super().save(*paths, table=table)
+            except InputError as unsaved:
+                raise InputError(*error.problems, *unsaved.problems) from None
+            raise error
+
+    return Unmailed(result.details, result.present, result.lang, result.input_notes, result.inputs)
 
 
 COMMANDS = (feedback,)

@@ -11,7 +11,7 @@ from gradecast.feedback.evaluation import Evaluation
 from gradecast.feedback.forms import TOPICS
 from gradecast.feedback.problems import LEAST_EARLIER, LEAST_LATER, LEAST_LATER_LESSONS, Contest
 from gradecast.messages import Message
-from gradecast.records.questionnaire import Questionnaire, Worded
+from gradecast.records.questionnaire import OTHER_PROBLEM, Questionnaire, Worded
 from gradecast.reports.words import Words
 
 Row = Mapping[str, Any]
@@ -54,8 +54,7 @@ def lesson_texts(evaluation: Evaluation, lesson: Row, words: Words) -> LessonTex
         for frame in (evaluation.items, evaluation.problems, evaluation.topics, evaluation.measures)
     )
     items.sort(key=lambda item: item["mean"])
-    causes = texts_of(form.items, words) | texts_of(form.problems, words) | {TOPICS: words("feedback.heading_topics")}
-    causes["other"], offered = words("feedback.in_general"), texts_of(evaluation.catalogue.measures, words)
+    causes, offered = cause_texts(form, words), texts_of(evaluation.catalogue.measures, words)
     answers = [words("feedback.answers", count=lesson["responses"], low=form.low, high=form.high)]
     if lesson["same_score"]:
         answers.append(words("feedback.same_here", share=lesson["same_score"]))
@@ -83,7 +82,13 @@ def teacher_mail(
         raise LookupError((teacher, course, lesson))
     lessons = [lesson_texts(own, row, words) for row in chosen.iter_rows(named=True)]
     lessons.sort(key=lambda texts: not texts.needs_look)
-    blocks = [words("feedback.greeting", teacher=teacher.removesuffix("老师"))]
+    subject, body = mail_on(lessons, evaluation.contest, words)
+    return subject, words("feedback.greeting", teacher=teacher.removesuffix("老师")) + f"\n\n{body}\n"
+
+
+def mail_on(lessons: Sequence[LessonTexts], contest: Contest, words: Words) -> tuple[str, str]:
+    """The subject, and what follows the greeting."""
+    blocks = []
     for texts in lessons:
         blocks.append(words("feedback.mail_title", title=texts.title) + "\n" + texts.answers)
         if texts.shown and not texts.needs_look:
@@ -95,9 +100,9 @@ def teacher_mail(
             numbered = (f"{number}. {measure}" for number, measure in enumerate(tries, 1))
             blocks.append("\n".join([words("feedback.heading_try"), *numbered]))
     if any(texts.problems for texts in lessons):
-        blocks.append(words(f"feedback.by_{evaluation.contest.method}"))
+        blocks.append(words(f"feedback.by_{contest.method}"))
     blocks.append(words("feedback.closing"))
-    return words("feedback.subject", titles=[texts.title for texts in lessons]), "\n\n".join(blocks) + "\n"
+    return words("feedback.subject", titles=[texts.title for texts in lessons]), "\n\n".join(blocks)
 
 
 def lesson_title(evaluation: Evaluation, lesson: Row, words: Words) -> str:
@@ -108,6 +113,12 @@ def lesson_title(evaluation: Evaluation, lesson: Row, words: Words) -> str:
 
 def texts_of(entries: Sequence[Worded], words: Words) -> dict[str, str]:
     return {entry.code: entry.text(words.lang) for entry in entries}
+
+
+def cause_texts(form: Questionnaire, words: Words) -> dict[str, str]:
+    """Whatever a measure can be about."""
+    general = {TOPICS: words("feedback.heading_topics"), OTHER_PROBLEM: words("feedback.in_general")}
+    return texts_of(form.items, words) | texts_of(form.problems, words) | general
 
 
 def item_texts(form: Questionnaire, words: Words) -> dict[str, str]:

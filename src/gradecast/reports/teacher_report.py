@@ -25,7 +25,6 @@ def teacher_report(own: Evaluation, words: Words) -> Report:
     """`own` is what `Evaluation.only` or `by_teacher` gives."""
     [teacher] = own.lessons["teacher"].unique()
     latest = own.lessons.filter("latest").to_dicts()
-    notes = [Message("feedback.range_note", coverage=COVERAGE), Message("feedback.minimum_note", minimum=MINIMUM)]
 
     def page() -> dict[str, Any]:
         views = (lesson_view(own, lesson, words) for lesson in latest)
@@ -35,12 +34,17 @@ def teacher_report(own: Evaluation, words: Words) -> Report:
         title=words("feedback.teacher_title", teacher=teacher),
         words=words,
         headline=[Message("feedback.teacher_headline")],
-        notes=[*notes, method_note(own.contest)],
+        notes=reading_notes(own),
         summary={"teacher": teacher},
         tables=[],
         template="teacher_feedback.html",
         page=page,
     )
+
+
+def reading_notes(evaluation: Evaluation) -> list[Message]:
+    notes = [Message("feedback.range_note", coverage=COVERAGE), Message("feedback.minimum_note", minimum=MINIMUM)]
+    return [*notes, method_note(evaluation.contest)]
 
 
 def lesson_view(evaluation: Evaluation, lesson: Row, words: Words) -> dict[str, Any]:
