@@ -86,6 +86,13 @@ def test_one_refused_mail_does_not_stop_the_rest(answers, inbox):
     assert "1 mail was sent, but none to Li" in result.stderr
 
 
+def test_a_refused_mail_keeps_the_files(answers, inbox):
+    Path("a.csv").write_text("teacher,email\nLi,gone@example.edu\nWu,wu@example.edu", "utf-8")
+    result = run(answers, "--mail", "a.csv", "-o", "means.csv")
+    assert (result.exit_code, "none to Li" in result.stderr) == (2, True)
+    assert pl.read_csv("means.csv").row(0)[:5] == ("Li", "Maths", "slides", 5, 3.6)
+
+
 def test_mail_needs_a_server(answers, monkeypatch):
     monkeypatch.delenv("GRADECAST_SMTP", raising=False)
     assert "No mail server is set" in mail(answers, "Li,li@example.edu").stderr
