@@ -63,6 +63,13 @@ def test_a_round_closes_on_time_and_its_teacher_is_told_once_in_either_language(
     assert "slide" not in letter.body.text("zh")
 
 
+def test_results_do_not_appear_on_the_projector_by_themselves(school):
+    path = school.hold(*WEAK).path
+    polled = school.li.client.get(f"{path}?was=open", headers={"HX-Request": "true"})
+    assert not polled.has_header("HX-Refresh")
+    assert ("This round has closed" in polled.text, SLIDES in polled.text) == (True, False)
+
+
 def test_only_the_roster_answers_and_only_with_whole_answers(school):
     lesson = school.open()
     assert "not on this class's roster" in school.answer(lesson, 9).text

@@ -1,5 +1,6 @@
 """Which classes can be asked, who is in them, and whose they are."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -53,10 +54,13 @@ class Roster:
 
 
 _roster = lru_cache(maxsize=2)(Roster)
+# A class scans its code all at once, and only the first should do the reading.
+_reading = threading.Lock()
 
 
 def roster_of(snapshot: Snapshot) -> Roster:
-    return _roster(snapshot.folder)
+    with _reading:
+        return _roster(snapshot.folder)
 
 
 def as_rows(classes: pl.DataFrame) -> list[TaughtClass]:

@@ -88,7 +88,10 @@ def one_round(visit: Visit, number: int) -> HttpResponse:
     if visit.action == "close":
         rounds.close(lesson.pk)
         return visit.reload()
-    if visit.request.headers.get("HX-Request") and visit.request.GET.get("was") != state:
+    if visit.request.headers.get("HX-Request") and (was := visit.request.GET.get("was")) != state:
+        # The code may still be on the projector, where the results must not appear by themselves.
+        if was != "analysing" and state != "open":
+            return visit.render("feedback/ended.html")
         return HttpResponse(headers={"HX-Refresh": "true"})
     if lesson.folder:
         return _results(visit, lesson, is_own)
