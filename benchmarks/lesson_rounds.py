@@ -1,6 +1,7 @@
 """A rush of students answering at a real `gradecast serve`, on the default SQLite set-up. All of it is simulated."""
 
 import argparse
+import os
 import random
 import re
 import subprocess
@@ -91,6 +92,8 @@ def measure(port: int, pid: int, links: dict[int, str], sessions: dict[str, str]
     with ThreadPoolExecutor(AT_ONCE) as pool:
         thanked, waits = zip(*pool.map(answer, rng.sample(range(ANSWERING), ANSWERING)), strict=True)
     rush = [f"{time.perf_counter() - start:.1f}", f"{cpu_seconds(pid) - used:.1f}", f"{max(waits):.1f}"]
+
+    print(f"Answered in {rush[0]} s. The machine's load average was {os.getloadavg()[0]:.1f}.\n", flush=True)
 
     def close_all() -> None:
         Round.objects.update(closes=Round.objects.earliest("opens").opens + timedelta(seconds=1))

@@ -6,11 +6,12 @@ from gradecast.web.feedback import rounds
 from gradecast.web.feedback.classes import roster_of
 from gradecast.web.feedback.models import Round
 from gradecast.web.imports.models import Snapshot
-from tests.web.walks import OFFICES, STUDENTS, TEACHERS, Stop
+from tests.web.walks import ANYONE, OFFICES, STUDENTS, TEACHERS, Stop
 
 
 def stops(cast):
     yield Stop("/lessons/", OFFICES | TEACHERS | STUDENTS)
+    yield Stop("/lessons/results.css", ANYONE)
     yield Stop("/lessons/own/", TEACHERS)
     yield Stop("/lessons/schedule/", OFFICES, ("schedule", "cancel"))
     for name in ("questionnaire", "measures"):

@@ -20,6 +20,7 @@ from gradecast.web.feedback.lists import round_rows
 from gradecast.web.feedback.models import Round, TaughtClass
 from gradecast.web.feedback.tasks import results_of
 from gradecast.web.imports.records import CLASS
+from gradecast.web.pages.templating import environment
 from gradecast.web.pages.visit import Visit, page
 
 
@@ -116,6 +117,12 @@ def one_round(visit: Visit, number: int) -> HttpResponse:
         size=len(roster_of(visit.snapshot).students_of(lesson.taught)),
         minimum=MINIMUM,
     )
+
+
+@page()
+def style(visit: Visit) -> HttpResponse:
+    """The teacher's report's own styles."""
+    return HttpResponse(environment().get_template("feedback.css").render(), "text/css; charset=utf-8")
 
 
 def _results(visit: Visit, lesson: Round, is_own: bool) -> HttpResponse:
