@@ -9,7 +9,9 @@ from django.utils import timezone
 
 from gradecast.web.feedback import rounds
 from gradecast.web.feedback.models import Edition, Round
+from gradecast.web.feedback.teaching import class_lessons
 from gradecast.web.outbox.models import Letter
+from gradecast.web.pages.visit import Visit
 from tests.web.lessons import CLASSES, School, person, roster
 from tests.web.people import work
 
@@ -68,6 +70,16 @@ def test_results_do_not_appear_on_the_projector_by_themselves(school):
     polled = school.li.client.get(f"{path}?was=open", headers={"HX-Request": "true"})
     assert not polled.has_header("HX-Refresh")
     assert ("This round has closed" in polled.text, SLIDES in polled.text) == (True, False)
+
+
+def test_the_part_for_a_class_page_has_just_that_class(school, rf):
+    school.open()
+    request = rf.get("/classes/class/")
+    request.user = school.li.account
+    visit = Visit(request)
+    lessons = class_lessons(visit, visit.scope.classes.filter(course="Calculus"))
+    html = visit.render("feedback/for_teacher.html", lessons=lessons).text
+    assert (html.count("<article"), f'href="/lessons/{Round.objects.get().pk}/"' in html) == (1, True)
 
 
 def test_only_the_roster_answers_and_only_with_whole_answers(school):

@@ -45,7 +45,9 @@ def student_lessons(visit: Visit) -> StudentLessons:
 @page(STUDENT, TEACHER, *ADVISERS, post=True)
 def answer(visit: Visit, token: str) -> HttpResponse:
     """Where the QR code leads. A teacher who scans it sees the questions, and cannot answer."""
-    lesson = get_object_or_404(Round.objects.select_related("taught", "edition"), token=token)
+    lesson = get_object_or_404(
+        Round.objects.select_related("taught", "edition").defer("edition__measures"), token=token
+    )
     account, state = visit.account, lesson.state
     if account.role != STUDENT:
         visit.require(not visit.posted and (oversees(account, lesson.taught) or teaches(account, lesson.taught)))
