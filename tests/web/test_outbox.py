@@ -109,10 +109,13 @@ def test_without_a_server_a_message_appears_in_the_site_and_is_never_mailed_late
 
 def test_a_forgotten_password_is_reset_by_a_mailed_link_that_works_once(office, inbox):
     Account.objects.create(username="7", role="student", email="ann@example.edu", language="en")
-    said = {Person().get("/sign-in/forgot/").press("Send the link", username=name).text for name in ("7", "7", "8")}
+    said = {
+        Person().get("/messages/").follow("Forgot").press("Send the link", username=name).text
+        for name in ("7", "7", "8")
+    }
     send_all()
     (mail,) = inbox.mails
     path = re.search(r"example.edu(/\S+)", mail.get_content())[1]
     assert (len(said), path in office.get("/settings/outbox/").response.text) == (1, False)
-    assert Person().get(path).press("Save", new_password="plum blossom", repeated="plum blossom").path == "/"
+    assert Person().get(path).press("Save", new_password="plum blossom", repeated="plum blossom").path == "/messages/"
     assert "has been used" in Person().get(path).text

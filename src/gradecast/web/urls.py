@@ -55,6 +55,7 @@ urlpatterns = [
     path("settings/retention/", retention.retention, name="retention"),
     path("api/", include("gradecast.web.rest.urls")),
     path("electives/", include("gradecast.web.electives.urls")),
+    path("lessons/", include("gradecast.web.feedback.urls")),
     path("lab/", lab.lab, name="lab"),
     path("lab/tables/<int:number>/", lab.sheet, name="sheet"),
     path("lab/<int:number>/", lab.study, name="study"),

@@ -1,6 +1,7 @@
 """Ways in and out: a password, an activation code, a mailed link, the first account's link, and the demo's."""
 
 import time
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.contrib import auth
@@ -20,6 +21,7 @@ from gradecast.web.pages.visit import Visit, page
 LANGUAGE_CODES = {"zh": "zh-hans", "en": "en"}
 # One person is mailed one link to reset their password in this many seconds.
 RESET_SECONDS = 600
+LONGEST_ONWARD = 200
 DEMO_PREFIX = "demo-"
 
 
@@ -66,6 +68,8 @@ def forgot(visit: Visit) -> HttpResponse:
         account = Account.objects.filter(username=form.cleaned_data["username"], is_active=True).first()
         if account and address_of(account, visit.school):
             path = reverse("reset", args=[account.pk, reset_tokens.make_token(account)])
+            onward = f"?{urlencode({'next': visit.next_page})}"
+            path += onward if visit.next_page != "/" and len(onward) < LONGEST_ONWARD else ""
             write([Note(account, f"reset {int(time.time()) // RESET_SECONDS}", Message("letter.reset"), path)])
         visit.tell("account.link_sent")
         return visit.redirect("sign_in")

@@ -13,6 +13,7 @@ def menu(account: Account) -> list[str]:
         "runs": role in ADVISERS,
         "classes": account.teaches and role != TEACHER,
         "electives": role in (*ADVISERS, STUDENT),
+        "feedback": role in (OFFICE, STUDENT) or account.teaches,
         "imports": account.runs_the_site,
         "accounts": role == OFFICE,
         "settings": account.runs_the_site,
