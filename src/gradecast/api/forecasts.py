@@ -18,6 +18,7 @@ from gradecast.forecasting.roster import choose_term, find_roster
 from gradecast.forecasting.week_backtest import USUAL_WEEK, WEEKS, run_week_backtest
 from gradecast.intake.formats import Sources
 from gradecast.intake.in_term import Uploads
+from gradecast.lab.parallel import sharing_work
 from gradecast.messages import InputError, Message
 from gradecast.nets import one_thread
 from gradecast.records.in_term import InTerm
@@ -44,6 +45,8 @@ def forecast(
     week: int | None = None,
     year: int | None = None,
     seed: int = 0,
+    jobs: int = 1,
+    cluster: str | None = None,
     **options: Unpack[Options],
 ) -> Result[Forecast]:
     """A mark, range, fail probability and reasons for each student and course of the coming term.
@@ -51,6 +54,7 @@ def forecast(
     `course`, `cohort` and `college` narrow the lists; everyone's marks still teach the model. With
     `coursework` or `activity`, the forecast is as at the end of `week`; `calendar` turns their dates into weeks, and
     `year` is for dates that have none. With no earlier results, or no `grades` at all, there are only signals.
+    `jobs` is the cores to use, and `cluster` the address of a Dask scheduler; neither changes the result.
     """
     context, term, seed = Context.of(options), term and read_term(term), check_seed(seed)
     files, unread = TermFiles.of(coursework, activity, calendar, week, year, method), grades is None
@@ -64,10 +68,11 @@ def forecast(
     if roster is not None:
         loaded, given = loaded.with_roster(roster)
     if files:
-        return _in_week(loaded, files, given, term, Scope(course, cohort, college), seed)
+        with sharing_work(jobs, cluster):
+            return _in_week(loaded, files, given, term, Scope(course, cohort, college), seed)
     transcript = loaded.transcript
     scope = Scope(course and transcript.find_course(course), cohort, college)
-    with one_thread():
+    with one_thread(), sharing_work(jobs, cluster):
         enrolled = find_roster(transcript, choose_term(transcript, term, given), given)
         details = make_forecast(transcript, enrolled, scope, context.settings, seed, context.progress, method)
     return loaded.result(details, course_net_report if details.steps else forecast_report)
@@ -101,18 +106,20 @@ def backtest(
     week: int | None = None,
     year: int | None = None,
     seed: int = 0,
+    jobs: int = 1,
+    cluster: str | None = None,
     **options: Unpack[Options],
 ) -> Result[Backtest]:
     """Replay `terms`, or the last four regular ones, each from what was known before it.
 
     With `coursework` or `activity` they are replayed at every second week up to `week`, and in full at `week`
-    itself. Without a `week`, that is weeks 2 to 12, and week 8 in full.
+    itself. Without a `week`, that is weeks 2 to 12, and week 8 in full. `jobs` and `cluster` are as in `forecast`.
     """
     context, seed = Context.of(options), check_seed(seed)
     wanted = [read_term(name) for name in as_list(terms)]
     loaded = Loaded.of(grades, context).with_register(register)
     settings, progress = context.settings, context.progress
-    with one_thread():
+    with one_thread(), sharing_work(jobs, cluster):
         if files := TermFiles.of(coursework, activity, calendar, week, year, method):
             loaded, evidence = files.for_backtest(loaded, week or USUAL_WEEK)
             weeks = range(2, week, 2) if week else WEEKS

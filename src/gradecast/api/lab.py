@@ -16,6 +16,7 @@ from gradecast.api.result import Result
 from gradecast.api.tables import OpenTable
 from gradecast.intake.formats import Source, source_files
 from gradecast.lab.encoding import NumberInput, require_columns
+from gradecast.lab.parallel import sharing_work
 from gradecast.messages import InputError, Message, Progress
 from gradecast.reports.contest_report import contest_report
 from gradecast.reports.prediction_report import prediction_report
@@ -47,6 +48,7 @@ class LabOptions(Options, total=False):
     split: str | Sequence[float] | None
     seed: int
     jobs: int | None
+    cluster: str | None
 
 
 def train(
@@ -117,7 +119,7 @@ def _run(
     settings = replace(settings, inputs=tuple(name for name in inputs if name in examples.columns))
     # The cells as text take several times the memory of the numbers, and are no longer needed.
     opened = replace(opened, table=replace(opened.table, cells=opened.table.cells.clear()))
-    with opened.naming_the_file():
+    with sharing_work(cluster=options.get("cluster")), opened.naming_the_file():
         return opened, job(examples, target, settings, context.progress)
 
 

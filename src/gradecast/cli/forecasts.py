@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from gradecast import Result
 
 Method = Annotated[str, option("method", metavar="pooled|course-net")]
+Jobs = Annotated[int, option("forecast_jobs", metavar="N")]
+Cluster = Annotated[str | None, option("cluster", metavar="ADDRESS")]
 Coursework = Annotated[list[Path] | None, option("term_coursework", metavar="FILE", panel="panel_in_term")]
 Activity = Annotated[list[Path] | None, option("term_activity", metavar="FILE", panel="panel_in_term")]
 Calendar = Annotated[list[Path] | None, option("term_calendar", metavar="FILE", panel="panel_in_term")]
@@ -37,10 +39,13 @@ def forecast(
     year: Year = None,
     regulation: Regulation = None,
     seed: Seed = 0,
+    jobs: Jobs = 1,
+    cluster: Cluster = None,
     **shared: Any,
 ) -> "Result[Any]":
     scope: dict[str, Any] = {"term": term, "course": course, "cohort": cohort, "college": college}
     shared |= {"coursework": coursework, "activity": activity, "calendar": calendar, "week": week, "year": year}
+    shared |= {"jobs": jobs, "cluster": cluster}
     return gradecast.forecast(
         grades or None,
         roster=roster,
@@ -66,9 +71,12 @@ def backtest(
     year: Year = None,
     regulation: Regulation = None,
     seed: Seed = 0,
+    jobs: Jobs = 1,
+    cluster: Cluster = None,
     **shared: Any,
 ) -> "Result[Any]":
     shared |= {"coursework": coursework, "activity": activity, "calendar": calendar, "week": week, "year": year}
+    shared |= {"jobs": jobs, "cluster": cluster}
     return gradecast.backtest(
         grades, terms=terms or (), register=register, regulation=regulation, method=method, seed=seed, **shared
     )

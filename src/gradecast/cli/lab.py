@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 import gradecast
+from gradecast.cli.forecasts import Cluster
 from gradecast.cli.jobs import job
 from gradecast.cli.options import Seed, help_text, option
 from gradecast.messages import Message
@@ -43,6 +44,7 @@ LEARNING = {
     "full_marks": Annotated[float | None, option("full_marks", metavar="MARK")],
     "seed": Seed,
     "jobs": Annotated[int | None, option("jobs", metavar="N")],
+    "cluster": Cluster,
     "preset": Annotated[str | None, _network("preset", "NAME")],
     "hidden": Annotated[str | None, _network("hidden", "N,N")],
     "transfers": Annotated[str | None, _network("transfers", "F,F")],

@@ -1,7 +1,10 @@
 """Forecasting a term with a net for each course. The plain average serves the rows that no net can."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -14,11 +17,14 @@ from gradecast.forecasting.estimates import Estimates, starting_log_odds
 from gradecast.forecasting.history import History
 from gradecast.forecasting.pooled import POOLED
 from gradecast.forecasting.replay import Replay
+from gradecast.lab.parallel import is_shared, run_all
 from gradecast.messages import InputError, Message, Progress, no_progress
 from gradecast.nets.arrays import Floats
 from gradecast.records.transcript import Transcript
 
 COURSE_NET = "course-net"
+# Every task that goes to another process takes all the marks along, so a term's courses go in this many batches.
+BATCHES = 32
 
 
 @dataclass(frozen=True)
@@ -67,11 +73,11 @@ class CourseNetReplay(Replay):
                 (history.previous[history.rows_of(term)] < 0) & (self.inputs(term)["pass_or_fail"] == 0)
             )
             classes = roster.filter(pl.col("course") == self.course if self.course else True).partition_by("course")
-            stage, courses = Message("course_net.stage", term=self.transcript.label(history.terms[term])), {}
-            for done, rows in enumerate(classes):
-                progress(stage, done, len(classes))
-                if served := self._serve(marks, rows):
-                    courses[rows["course"][0]] = served
+            stage = Message("course_net.stage", term=self.transcript.label(history.terms[term]))
+            size = math.ceil(len(classes) / BATCHES) if classes and is_shared() else 1
+            fit = partial(_serve_all, replace(self.transcript, marks=self.transcript.marks.clear()), marks, self.seed)
+            tasks = [partial(fit, classes[first : first + size]) for first in range(0, len(classes), size)]
+            courses = dict(chain.from_iterable(run_all(tasks, None, stage, progress)))
             self._nets[term] = TermNets(marks, cleaning, courses)
         return self._nets[term]
 
@@ -89,14 +95,6 @@ class CourseNetReplay(Replay):
         scale = self.transcript.scale
         return np.clip((marks - scale.low) / scale.span, 0, 1)
 
-    def _serve(self, marks: pl.DataFrame, rows: pl.DataFrame) -> Served | None:
-        net = fit_course_net(self.transcript, marks, rows["course"][0], rows["student"], self.seed)
-        if net is None:
-            return None
-        related = side_by_side(rows["student"], marks, net.related)
-        enough = has_enough(marks_of(related))
-        return Served(net, rows["row"].to_numpy()[enough].astype(np.intp), related.filter(enough))
-
     def _estimate(self, term: int, served: Served) -> Estimates:
         net, inputs = served.net, {name: values[served.rows] for name, values in self.inputs(term).items()}
         mark = self.share_of_scale(net.predict(net.inputs(marks_of(served.marks))))
@@ -111,6 +109,20 @@ class CourseNetReplay(Replay):
             return Calibration()
         rows = self.history.edges[previous] + served.rows
         return Calibration.of(self._estimate(previous, served), self.history.mark[rows], self.history.failed[rows])
+
+
+def _serve_all(
+    transcript: Transcript, marks: pl.DataFrame, seed: int, classes: Sequence[pl.DataFrame]
+) -> list[tuple[str, Served]]:
+    """For each of these courses that can have a net."""
+    found = []
+    for rows in classes:
+        course = rows["course"][0]
+        if net := fit_course_net(transcript, marks, course, rows["student"], seed):
+            related = side_by_side(rows["student"], marks, net.related)
+            enough = has_enough(marks_of(related))
+            found.append((course, Served(net, rows["row"].to_numpy()[enough].astype(np.intp), related.filter(enough))))
+    return found
 
 
 def replay_for(

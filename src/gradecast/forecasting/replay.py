@@ -1,6 +1,7 @@
 """Forecasting any term of a history from what was known before it. Forecast and backtest both go through here."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from gradecast.forecasting.inputs.enrolment import NEED_A_REAL_ROSTER
 from gradecast.forecasting.inputs.subjects import Subjects
 from gradecast.forecasting.past import Past
 from gradecast.forecasting.pooled import POOLED, fit_pooled
+from gradecast.lab.parallel import run_all
 from gradecast.messages import Message, Progress
 
 # Results of students who already had marks: with fewer to learn from, the nets are no better than an average.
@@ -47,12 +49,15 @@ class Replay:
     def prepare(self, terms: Iterable[int], progress: Progress, method: str = POOLED) -> None:
         """Do the long work for forecasts of these terms, reporting on the way."""
         fits = self.fitted_for(terms)
-        needed = range(self._first_training_term(fits[0]), fits[-1] + 1)
-        for done, term in enumerate(needed):
-            progress(Message("forecast.stage_inputs"), done, len(needed))
-            self.inputs(term)
-        for done, term in enumerate(fits):
-            progress(Message("forecast.stage_training"), done, len(fits))
+        needed = [t for t in range(self._first_training_term(fits[0]), fits[-1] + 1) if t not in self._inputs]
+        gathering = [partial(_gather, self.history, term, self._unknowable(term)) for term in needed]
+        gathered = run_all(gathering, None, Message("forecast.stage_inputs"), progress)
+        for term, both in zip(needed, gathered, strict=True):
+            self._inputs[term], self._averages[term] = both
+        untrained = [t for t in fits if method == POOLED and self._can_train(t) and (t, method) not in self._models]
+        models = run_all([self._training(t) for t in untrained], None, Message("forecast.stage_training"), progress)
+        self._models.update({(term, method): model for term, model in zip(untrained, models, strict=True)})
+        for term in fits:
             self.estimates(term, method)
 
     def fitted_for(self, terms: Iterable[int]) -> list[int]:
@@ -61,21 +66,14 @@ class Replay:
 
     def inputs(self, term: int) -> Inputs:
         if term not in self._inputs:
-            past = Past(self.history, term)
-            effects = Effects.of(past)
-            plain, self._averages[term] = fit_averages(past)
-            inputs = gather_inputs(past, effects, Subjects(past, effects)) | plain
-            for name in self._unknowable(term):
-                inputs[name] = np.full_like(inputs[name], np.nan)
-            self._inputs[term] = inputs
+            self._inputs[term], self._averages[term] = _gather(self.history, term, self._unknowable(term))
         return self._inputs[term]
 
     def model(self, term: int, method: str = POOLED) -> Model:
         if (term, method) not in self._models:
             self.inputs(term)
             if method == POOLED and self._can_train(term):
-                first = self._first_training_term(term)
-                model: Model = fit_pooled(self.history, first, [self.inputs(t) for t in range(first, term)], self.seed)
+                model = self._training(term)()
             else:
                 model = self._averages[term][STUDENT_AND_COURSE if method == POOLED else method]
             self._models[term, method] = model
@@ -111,6 +109,10 @@ class Replay:
         history = self.history
         return [t for t in range(1, before) if not history.short[t] and self._returning_results(t)]
 
+    def _training(self, term: int) -> Callable[[], Model]:
+        first = self._first_training_term(term)
+        return partial(fit_pooled, self.history, first, [self.inputs(t) for t in range(first, term)], self.seed)
+
     def _returning_results(self, term: int) -> int:
         history, rows = self.history, self.history.rows_of(term)
         return int(((history.first_term[history.student[rows]] < term) & ~np.isnan(history.failed[rows])).sum())
@@ -130,3 +132,13 @@ class Replay:
         sections = self.history.rows["section"]
         unsectioned = sections[: self.history.edges[term]].count() and not sections[self.history.rows_of(term)].count()
         return ("section_size",) if unsectioned else ()
+
+
+def _gather(history: History, term: int, unknowable: Iterable[str]) -> tuple[Inputs, dict[str, Average]]:
+    past = Past(history, term)
+    effects = Effects.of(past)
+    plain, averages = fit_averages(past)
+    inputs = gather_inputs(past, effects, Subjects(past, effects)) | plain
+    for name in unknowable:
+        inputs[name] = np.full_like(inputs[name], np.nan)
+    return inputs, averages
