@@ -1,10 +1,9 @@
-"""`serve`, `worker` and `user`, and the demo's site."""
+"""`serve`, `worker`, `user`, `backup` and `restore`, and the demo's site."""
 
 import os
-import secrets
 import shutil
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +11,9 @@ from gradecast.cli.jobs import refusing_bad_input
 from gradecast.cli.options import Lang, command_line_language, help_text, option
 from gradecast.cli.terminal import progress_bar, tell
 from gradecast.messages import InputError, Message
+
+if TYPE_CHECKING:
+    from gradecast.web.backups.archive import Manifest
 
 Data = Annotated[Path, option("data", "--data", metavar="DIR")]
 Port = Annotated[int, option("port", metavar="N")]
@@ -41,13 +43,10 @@ def serve(
 
 
 def worker(data: Data = DATA, lang: Lang = None) -> None:
-    from gradecast.web.launch import open_site
+    from gradecast.web import server
 
     with refusing_bad_input():
-        open_site(data)
-    from gradecast.web.jobs.worker import work
-
-    work(secrets.token_hex(8))
+        server.work_alone(data)
 
 
 def user(
@@ -69,10 +68,50 @@ def user(
     _say(Message("serve.code", username=username, days=VALID.days))
 
 
+def backup(
+    output: Annotated[Path, option("backup_file", "-o", "--output", metavar="FILE")],
+    data: Data = DATA,
+    lang: Lang = None,
+) -> None:
+    from gradecast.web.launch import open_site
+
+    with refusing_bad_input():
+        open_site(data, if_older="leave")
+        from gradecast.web.backups.writing import back_up
+
+        _describe("backup.written", output, back_up(output))
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help=help_text("restore_file"), metavar="FILE")],
+    data: Data = DATA,
+    replace: Annotated[bool, option("restore_replace", "--replace")] = False,
+    check: Annotated[bool, option("restore_check", "--check")] = False,
+    lang: Lang = None,
+) -> None:
+    from gradecast.web.backups.archive import read_archive
+
+    with refusing_bad_input():
+        if check:
+            with read_archive(file) as (_, manifest):
+                _describe("backup.whole", file, manifest)
+        else:
+            from gradecast.web.backups import restoring
+
+            _describe("backup.restored", file, restoring.restore(file, data, replace))
+
+
+def _describe(code: str, file: Path, manifest: "Manifest") -> None:
+    made = manifest.made.strftime("%Y-%m-%d %H:%M UTC")
+    _say(Message(code, file=str(file), made=made, rows=manifest.rows, files=len(manifest.files)))
+    if manifest.missing:
+        _say(Message("backup.missing", folders=manifest.missing))
+
+
 def serve_demo(folder: Path, port: int, seed: int) -> None:
     from gradecast.api.samples import write_demo
     from gradecast.web import server
-    from gradecast.web.launch import open_site
+    from gradecast.web.launch import IDENTITY, open_site
 
     for name in REAL_SITE:
         os.environ.pop(name, None)
@@ -90,7 +129,7 @@ def serve_demo(folder: Path, port: int, seed: int) -> None:
 
             fill(files, lang, progress)
             unfinished.unlink()
-    open_site(data)
+    open_site(data, create=(data / IDENTITY).exists(), tell=_say)
     from gradecast.web.accounts.models import School
 
     if not School.get().demo:
@@ -98,4 +137,4 @@ def serve_demo(folder: Path, port: int, seed: int) -> None:
     server.serve(data, listener, WORKERS, _say)
 
 
-COMMANDS = (serve, worker, user)
+COMMANDS = (serve, worker, user, backup, restore)

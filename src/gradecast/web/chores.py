@@ -1,9 +1,11 @@
 """What a worker does every half minute."""
 
+import logging
+from contextlib import suppress
 from datetime import timedelta
 
-from django.apps import apps
 from django.contrib.sessions.models import Session
+from django.db import connection
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -16,7 +18,12 @@ GRACE = timedelta(hours=1)
 
 def do_chores() -> None:
     for chore in CHORES:
-        import_string(f"gradecast.web.{chore}")()
+        try:
+            import_string(f"gradecast.web.{chore}")()
+        except Exception:
+            # On a full disk, the chores after it may be the ones that make room.
+            logging.getLogger(__name__).exception(f"the chore {chore} failed")
+            connection.close()
 
 
 def clear_sessions() -> None:
@@ -24,13 +31,12 @@ def clear_sessions() -> None:
 
 
 def remove_unnamed_folders() -> None:
-    """A model lists its fields that name a folder in `FOLDERS`."""
-    cutoff = (timezone.now() - GRACE).timestamp()
-    old = [path.name for path in store.place("").glob(store.FOLDER_NAME) if path.stat().st_mtime < cutoff]
+    cutoff, old = (timezone.now() - GRACE).timestamp(), set()
+    for folder in store.stored_folders():
+        # Another worker may be removing it.
+        with suppress(FileNotFoundError):
+            if store.place(folder).stat().st_mtime < cutoff:
+                old.add(folder)
     # Running jobs are read first: one that ends meanwhile has then already handed its folder to a row.
-    named = set(Job.objects.filter(state=Job.State.RUNNING).values_list("folder", flat=True))
-    for model in apps.get_models():
-        for field in getattr(model, "FOLDERS", ()):
-            named.update(model._default_manager.values_list(field, flat=True))
-    for folder in set(old) - named:
-        store.remove(folder)
+    in_use = set(Job.objects.filter(state=Job.State.RUNNING).values_list("folder", flat=True))
+    store.remove(*(old - in_use - store.named_folders()))

@@ -1,22 +1,24 @@
-"""`serve`: the web server, and the workers that it keeps alive."""
+"""`serve`: the web server, and the workers that it keeps alive. Run as a program, this is one such worker."""
 
 import hashlib
 import ipaddress
-import multiprocessing
+import logging
 import os
+import secrets
 import signal
 import socket
+import subprocess
 import sys
 import threading
-import time
-from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from gradecast.messages import InputError, Message
-from gradecast.web.launch import open_site, set_up
+from gradecast.web import locks
+from gradecast.web.launch import Tell, open_site, set_up
 
 THREADS = 8
-RESTART_SECONDS = 0.5
+RESTART_SECONDS, MOST_WORKERS = 0.5, 64
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -34,9 +36,12 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(data: Path, listener: socket.socket, workers: int, tell: Callable[[Message], None]) -> None:
+def serve(data: Path, listener: socket.socket, workers: int, tell: Tell) -> None:
     """Until the process is told to stop."""
-    open_site(data, create=True)
+    if not 0 <= workers <= MOST_WORKERS:
+        raise InputError(Message("nets.out_of_range", option="workers", least=0, most=MOST_WORKERS))
+    _stop_on_sigterm()
+    open_site(data, create=True, tell=tell)
     from django.conf import settings
     from django.core.wsgi import get_wsgi_application
     from waitress.server import create_server
@@ -47,39 +52,92 @@ def serve(data: Path, listener: socket.socket, workers: int, tell: Callable[[Mes
     # Behind the school's HTTPS proxy, every request counts as secure; no header of the client's is believed.
     scheme = "https" if settings.HTTPS else "http"
     server = create_server(get_wsgi_application(), sockets=[listener], threads=THREADS, url_scheme=scheme, ident="")
-    place = f"{socket.gethostname()} {listener.getsockname()}"
-    for number in range(workers):
-        name = hashlib.sha256(f"{place} {number}".encode()).hexdigest()[:16]
-        threading.Thread(target=_keep_alive, args=(data, name), daemon=True).start()
-    threading.Thread(target=keep_warm, daemon=True).start()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     link = setup_link()
-    if not settings.HTTPS and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
-        tell(Message("serve.plain_http"))
-    tell(Message("serve.first_account", link=link) if link else Message("serve.running", link=settings.PUBLIC_URL))
-    server.run()
+    # A worker's name is the same after a restart, so that it takes up at once what it left.
+    place = f"{socket.gethostname()} {listener.getsockname()}"
+    keepers = [Keeper(data, hashlib.sha256(f"{place} {n}".encode()).hexdigest()[:16]) for n in range(workers)]
+    threading.Thread(target=keep_warm, daemon=True).start()
+    try:
+        for keeper in keepers:
+            keeper.start()
+        if not settings.HTTPS and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+            tell(Message("serve.plain_http"))
+        tell(Message("serve.first_account", link=link) if link else Message("serve.running", link=settings.PUBLIC_URL))
+        server.run()
+    finally:
+        for keeper in keepers:
+            keeper.stop()
 
 
-def _keep_alive(data: Path, name: str) -> None:
-    while threading.main_thread().is_alive():
-        worker = multiprocessing.get_context("spawn").Process(target=_work, args=(data, name), daemon=True)
-        worker.start()
-        worker.join()
-        time.sleep(RESTART_SECONDS)
+def work_alone(data: Path) -> None:
+    """A worker without a server, until it is told to stop."""
+    _stop_on_sigterm()
+    open_site(data)
+    from gradecast.web.jobs.worker import work
+
+    name = secrets.token_hex(8)
+    try:
+        work(name)
+    finally:
+        _hand_back(name)
+
+
+class Keeper(threading.Thread):
+    """Runs one worker, and starts it again whenever it ends."""
+
+    def __init__(self, data: Path, name: str) -> None:
+        super().__init__(name=name, daemon=True)
+        self.command = [sys.executable, "-P", "-m", __name__, str(data.absolute()), name]
+        self.stopping = threading.Event()
+
+    def run(self) -> None:
+        while not self.stopping.is_set():
+            # In a session of its own, it does not get the terminal's Ctrl+C. It ends when its input is closed.
+            with subprocess.Popen(self.command, stdin=subprocess.PIPE, start_new_session=True) as worker:
+                while worker.poll() is None:
+                    if self.stopping.wait(RESTART_SECONDS):
+                        worker.kill()
+                        return
+            logging.getLogger(__name__).warning(f"a worker ended with status {worker.returncode}, and is started again")
+
+    def stop(self) -> None:
+        self.stopping.set()
+        if self.is_alive():
+            self.join()
+        _hand_back(self.name)
+
+
+def _stop_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+
+
+def _hand_back(worker: str) -> None:
+    from django.db import Error, connection
+
+    from gradecast.web.jobs.queue import hand_back
+
+    # The signal may have come in the middle of a query. Without a database, the job is taken up as a killed one's.
+    with suppress(Error):
+        connection.close()
+        hand_back(worker)
 
 
 def _work(data: Path, name: str) -> None:
     def follow_the_server() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(0)
 
     threading.Thread(target=follow_the_server, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Pages come first when both want the processor.
     if hasattr(os, "nice"):
         os.nice(5)
+    locks.keep_using(data)
     set_up(data)
     from gradecast.web.jobs.worker import work
 
     work(name)
+
+
+if __name__ == "__main__":
+    _work(Path(sys.argv[1]), sys.argv[2])

@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     *(f"gradecast.web.{app}" for app in APPS),
 ]
 MIDDLEWARE = [
+    "gradecast.web.health.answer_checks",
     "django.middleware.security.SecurityMiddleware",
     "gradecast.web.pages.headers.protect",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -55,9 +56,10 @@ CSRF_FAILURE_VIEW = "gradecast.web.pages.errors.expired"
 # A term's class sheets may come as a file each.
 DATA_UPLOAD_MAX_NUMBER_FILES = DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 
+SQLITE_FILE = DATA_FOLDER / "gradecast.sqlite3"
 SQLITE = {
     "ENGINE": "django.db.backends.sqlite3",
-    "NAME": DATA_FOLDER / "gradecast.sqlite3",
+    "NAME": SQLITE_FILE,
     "CONN_MAX_AGE": None,
     "OPTIONS": {
         "timeout": 30,
@@ -66,11 +68,10 @@ SQLITE = {
     },
 }
 DATABASE_URL = os.environ.get("DATABASE_URL")
-DATABASES = {
-    "default": dj_database_url.parse(DATABASE_URL, conn_max_age=600, conn_health_checks=True)
-    if DATABASE_URL
-    else SQLITE
-}
+DATABASES = {"default": SQLITE}
+if DATABASE_URL:
+    POSTGRESQL = dj_database_url.parse(DATABASE_URL, conn_max_age=600, conn_health_checks=True)
+    DATABASES["default"] = {**POSTGRESQL, "OPTIONS": {"connect_timeout": 10, **POSTGRESQL.get("OPTIONS", {})}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "accounts.Account"
@@ -104,6 +105,9 @@ LOGGING = {
     "formatters": {"plain": {"()": "gradecast.web.logs.Impersonal"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # Their warnings name accounts and addresses.
-    "loggers": {name: {"level": "ERROR"} for name in ("axes", "django", "waitress")},
+    "loggers": {
+        "gradecast": {"level": "WARNING" if DEMO else "INFO"},
+        # Their warnings are about single requests: a wrong password, a page that is not there.
+        **{name: {"level": "ERROR"} for name in ("axes", "django", "waitress")},
+    },
 }

@@ -8,6 +8,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
 import polars as pl
+from django.apps import apps
 from django.conf import settings
 
 from gradecast.messages import Message
@@ -35,8 +37,25 @@ def place(folder: str) -> Path:
 
 
 def remove(*folders: str) -> None:
-    for folder in filter(None, folders):
-        shutil.rmtree(place(folder), ignore_errors=True)
+    """A folder leaves its name in one step, so a backup that still finds it there has copied all of it."""
+    for path in map(place, filter(None, folders)):
+        with suppress(OSError):
+            path = path.rename(place(new_folder()))
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def stored_folders() -> set[str]:
+    return {path.name for path in place("").glob(FOLDER_NAME)}
+
+
+def named_folders() -> set[str]:
+    """A model lists its fields that name a folder in `FOLDERS`."""
+    naming = ((model, field) for model in apps.get_models() for field in getattr(model, "FOLDERS", ()))
+    return {name for model, field in naming for name in model._base_manager.values_list(field, flat=True) if name}
+
+
+def free_bytes() -> int:
+    return shutil.disk_usage(settings.DATA_FOLDER).free
 
 
 def save(folder: str, name: str, value: object) -> None:

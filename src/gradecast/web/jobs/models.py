@@ -26,6 +26,7 @@ class Job(models.Model):
     worker = models.CharField(max_length=32, default="")
     folder = models.CharField(max_length=32, default="")
     created = models.DateTimeField(default=timezone.now)
+    # When its worker was last heard from; or, while it is queued, when it may start.
     heartbeat = models.DateTimeField(default=timezone.now)
     stage = models.JSONField(null=True)
     done = models.PositiveIntegerField(default=0)
@@ -40,8 +41,7 @@ class Job(models.Model):
 
     @property
     def doing(self) -> Message:
-        waiting = self.state == self.State.QUEUED or not self.stage
-        return Message("job.waiting") if waiting else from_json(self.stage)
+        return from_json(self.stage) if self.stage else Message("job.waiting")
 
     @property
     def curve(self) -> str:

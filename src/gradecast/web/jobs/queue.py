@@ -5,6 +5,7 @@ commit together with the end of the job, and only while this attempt still holds
 any moment: its job starts again, and its folder is thrown away.
 """
 
+import errno
 import logging
 import math
 import time
@@ -13,8 +14,8 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import OperationalError, transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -28,9 +29,13 @@ QUEUED, RUNNING, DONE, FAILED = Job.State.QUEUED, Job.State.RUNNING, Job.State.D
 MOST_ATTEMPTS = 3
 # A job whose worker has been silent for this long has lost it.
 SILENCE = timedelta(seconds=60)
+# After a failure, a disk with less room than this counts as full, and the job waits before it tries again.
+FULL_BYTES, WAIT_FOR_ROOM = 1 << 20, timedelta(seconds=10)
 REPORT_SECONDS, MOST_LOSSES = 0.25, 400
 # Only one job of the lab runs at a time, so that a long training never holds up the school's own work.
 LAB = "lab."
+
+log = logging.getLogger(__name__)
 
 
 class OvertakenError(Exception):
@@ -78,7 +83,7 @@ def run_next(worker: str) -> bool:
     job = _claim(worker)
     if job is None:
         return False
-    work, (app, name) = Work(job), job.task.split(".")
+    work, (app, name), began = Work(job), job.task.split("."), time.monotonic()
     try:
         commit: Commit = import_string(f"gradecast.web.{app}.tasks.{name}")(work, **job.params)
         store.flush(work.folder)
@@ -88,16 +93,25 @@ def run_next(worker: str) -> bool:
             commit()
     except Exception as error:
         _give_up(work, error)
+    else:
+        log.info(f"job {job.pk} ({job.task}) was done in {time.monotonic() - began:.1f} s")
     return True
 
 
 def release(jobs: QuerySet[Job]) -> None:
     """Take running jobs from a worker that is gone."""
     for job in jobs.filter(state=RUNNING):
+        log.warning(f"job {job.pk} ({job.task}) was interrupted in attempt {job.attempts}")
         if job.attempts < MOST_ATTEMPTS:
-            _end(Work(job), state=QUEUED)
+            _end(Work(job), state=QUEUED, stage=None)
         else:
             _end(Work(job), state=FAILED, failure=store.to_json([Message("job.killed", count=job.attempts)]))
+
+
+def hand_back(worker: str) -> None:
+    """The worker was told to stop, which is no fault of its job's."""
+    for job in Job.objects.filter(state=RUNNING, worker=worker):
+        _start_again(Work(job))
 
 
 def release_silent() -> None:
@@ -110,12 +124,12 @@ def cancel(job: Job) -> None:
 
 
 def _claim(worker: str) -> Job | None:
-    waiting = Job.objects.filter(state=QUEUED).order_by("pk")
+    waiting = Job.objects.filter(state=QUEUED, heartbeat__lte=timezone.now()).order_by("pk")
     if Job.objects.filter(state=RUNNING, task__startswith=LAB).exists():
         waiting = waiting.exclude(task__startswith=LAB)
     for job in waiting[:10]:
         attempt = {"attempts": job.attempts + 1, "folder": store.new_folder(), "stage": None, "losses": []}
-        mine = Job.objects.filter(pk=job.pk, state=QUEUED, attempts=job.attempts)
+        mine = Job.objects.filter(pk=job.pk, state=QUEUED, folder=job.folder)
         if mine.update(state=RUNNING, worker=worker, heartbeat=timezone.now(), done=0, total=0, **attempt):
             job.refresh_from_db()
             return job
@@ -124,17 +138,32 @@ def _claim(worker: str) -> Job | None:
 
 def _give_up(work: Work, error: Exception) -> None:
     if isinstance(error, OvertakenError):
-        _end(work, state=QUEUED, attempts=0)
+        _end(work, state=QUEUED, attempts=0, stage=None)
     elif isinstance(error, InputError):
         _end(work, state=FAILED, failure=store.to_json(error.problems))
     elif isinstance(error, LostError):
         store.remove(work.folder)
     else:
-        logging.getLogger(__name__).error(f"job {work.job.pk} ({work.job.task}) failed", exc_info=error)
-        code = "job.disk" if isinstance(error, OSError) else "job.crashed"
+        log.error(f"job {work.job.pk} ({work.job.task}) failed", exc_info=error)
+        # The error may have come after the commit, and the folder is then the result.
+        if Job.objects.filter(pk=work.job.pk, state=DONE, folder=work.folder).exists():
+            return
+        # Polars and SQLite each have an error of their own for a full disk.
+        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or store.free_bytes() < FULL_BYTES
         # On a full disk, this is what makes room to record the failure.
         store.remove(work.folder)
-        _end(work, state=FAILED, failure=store.to_json([Message(code, number=str(work.job.pk))]))
+        if full:
+            _start_again(work, Message("job.waiting_for_room"), WAIT_FOR_ROOM)
+        elif isinstance(error, OperationalError):
+            release(work.held)
+        else:
+            code = "job.disk" if isinstance(error, OSError) else "job.crashed"
+            _end(work, state=FAILED, failure=store.to_json([Message(code, number=str(work.job.pk))]))
+
+
+def _start_again(work: Work, why: Message | None = None, wait: timedelta = timedelta()) -> None:
+    """This attempt does not count."""
+    _end(work, state=QUEUED, attempts=F("attempts") - 1, stage=store.to_json(why), heartbeat=timezone.now() + wait)
 
 
 def _end(work: Work, **fields: Any) -> None:

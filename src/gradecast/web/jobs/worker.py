@@ -10,6 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from gradecast.web.chores import do_chores
+from gradecast.web.health import note_worker
 from gradecast.web.jobs.models import Job
 from gradecast.web.jobs.queue import RUNNING, release, release_silent, run_next
 from gradecast.web.outbox.sending import send_due
@@ -18,18 +19,21 @@ IDLE_SECONDS = 0.1
 
 
 def work(name: str) -> None:
-    """Whatever an earlier worker of this name left running is taken up again at once."""
-    release(Job.objects.filter(worker=name))
-
     def beat() -> None:
         Job.objects.filter(state=RUNNING, worker=name).update(heartbeat=timezone.now())
         release_silent()
+        note_worker()
+
+    def next_job() -> bool:
+        # Between jobs, one that runs under this name was left by a killed worker, or its end could not be recorded.
+        release(Job.objects.filter(worker=name))
+        return run_next(name)
 
     for duty, seconds in ((beat, 5), (send_due, 1), (do_chores, 30)):
         threading.Thread(target=_repeat, args=(duty, seconds), daemon=True).start()
     # The first job should not have to wait for the numerics.
     import_module("gradecast.web.forecasts.tasks")
-    _repeat(lambda: run_next(name), IDLE_SECONDS)
+    _repeat(next_job, IDLE_SECONDS)
 
 
 def _repeat(duty: Callable[[], bool | None], seconds: float) -> None:
