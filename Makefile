@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test test-postgres wheels
 
 demo: .venv/.installed
 	$(BIN)/gradecast demo
@@ -12,6 +12,14 @@ test: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2
+
+# The site's tests again, on a PostgreSQL of their own, without those that need a browser.
+test-postgres: .venv/.installed-dev
+	$(BIN)/python -m tests.postgres $(BIN)/python -m pytest -q -n 2 -p tests.postgres tests/web
+
+# All that a machine without the internet needs, if it has the same system and Python as this one.
+wheels: | $(BIN)/python
+	$(BIN)/python -m pip wheel -q -c constraints.txt -w dist/wheels ".[postgres,cluster]"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
