@@ -1,3 +1,9 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+from unittest.mock import ANY
+
 import pytest
 from django.test import Client
 from django.urls import reverse
@@ -95,3 +101,22 @@ def test_a_token_ends(office, nightly, ending):
     }
     endings[ending]()
     assert nightly.post("imports", rows=[ROW]).status_code in (401, 403)
+
+
+def test_the_command_imports_and_forecasts_with_no_server_running(school):
+    def run(*arguments):
+        line = [sys.executable, "-m", "gradecast", *map(str, arguments), "--data", "site"]
+        done = subprocess.run(line, capture_output=True, text=True, env=environment, check=False)
+        return done.returncode, done.stderr
+
+    environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+    assert run("import", school.grades) == (2, ANY)
+    making = "from pathlib import Path; from gradecast.web.launch import open_site; open_site(Path('site'), True)"
+    subprocess.run([sys.executable, "-c", making], env=environment, check=True)
+    Path("one.csv").write_text("who,course,term,grade\n1,A,2020-1,55\n")
+    code, said = run("import", school.grades, "--forecast")
+    assert (code, "0 changed" in said, "forecast is ready" in said) == (0, True, True)
+    assert run("import", "one.csv", "--column", "student=who") == (0, "Imported: 1 added, 0 changed, 0 removed.\n")
+    Path("one.csv").write_text("student,course,term,grade\n1,A,2020-1,65\n")
+    code, said = run("import", "one.csv")
+    assert (code, "1 result differs" in said) == (2, True)

@@ -12,7 +12,8 @@ app = typer.Typer(
 )
 for group in (samples, site, forecasts, records, behaviour, patterns, electives, feedback, lab):
     for command in group.COMMANDS:
-        app.command(help=help_text(command.__name__))(command)
+        name = command.__name__.removesuffix("_")
+        app.command(name.replace("_", "-"), help=help_text(name))(command)
 
 
 def _show_version(wanted: bool) -> None:

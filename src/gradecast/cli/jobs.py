@@ -78,13 +78,13 @@ def _run(
             check_form(path)
         check_targets(output, ())
         with progress_bar(lang) as progress:
-            result = function(**given, columns=dict(map(_role_and_header, columns)), progress=progress)
+            result = function(**given, columns=dict(map(role_and_header, columns)), progress=progress)
             progress(Message("forecast.stage_writing"), 0, 1)
             result.save(*output)
         show(result.report, output)
 
 
-def _role_and_header(text: str) -> tuple[str, str]:
+def role_and_header(text: str) -> tuple[str, str]:
     role, equals, header = text.replace("＝", "=").partition("=")
     if not equals:
         raise InputError(Message("intake.bad_column_option", text=text))

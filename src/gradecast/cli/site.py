@@ -1,4 +1,4 @@
-"""`serve`, `worker`, `user`, `backup` and `restore`, and the demo's site."""
+"""`serve`, `worker`, `user`, `import`, `backup` and `restore`, and the demo's site."""
 
 import os
 import shutil
@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gradecast.cli.jobs import refusing_bad_input
+from gradecast.cli import options
+from gradecast.cli.jobs import refusing_bad_input, role_and_header
 from gradecast.cli.options import Lang, command_line_language, help_text, option
 from gradecast.cli.terminal import progress_bar, tell
 from gradecast.messages import InputError, Message
@@ -66,6 +67,33 @@ def user(
         code = let_in(username, role=role, name=name, college=college)
     print(code)
     _say(Message("serve.code", username=username, days=VALID.days))
+
+
+def import_(
+    files: Annotated[list[Path], typer.Argument(help=help_text("import_files"), metavar="FILES...")],
+    kind: Annotated[str, option("import_kind", metavar="marks|roster|register")] = "marks",
+    differences: Annotated[str | None, option("differences", metavar="corrections|resits")] = None,
+    forecast: Annotated[bool, option("import_forecast", "--forecast")] = False,
+    term: options.MissingTerm = None,
+    scale: options.Scale = None,
+    pass_mark: options.PassMark = None,
+    column: options.Column = None,
+    encoding: options.Encoding = None,
+    duplicates: options.Duplicates = None,
+    data: Data = DATA,
+    lang: Lang = None,
+) -> None:
+    from gradecast.web.launch import open_site
+
+    with refusing_bad_input():
+        reading = {"term": term, "scale": scale, "pass_mark": pass_mark, "encoding": encoding, "duplicates": duplicates}
+        choices = {header: role for role, header in map(role_and_header, column or ())}
+        open_site(data)
+        from gradecast.web.rest.nightly import import_files
+
+        given = {name: value for name, value in reading.items() if value is not None}
+        for said in import_files(kind, files, {**given, "choices": choices}, differences, forecast):
+            _say(said)
 
 
 def backup(
@@ -137,4 +165,4 @@ def serve_demo(folder: Path, port: int, seed: int) -> None:
     server.serve(data, listener, WORKERS, _say)
 
 
-COMMANDS = (serve, worker, user, backup, restore)
+COMMANDS = (serve, worker, user, import_, backup, restore)

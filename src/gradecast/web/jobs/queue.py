@@ -78,9 +78,9 @@ def enqueue(task: str, owner: Account | None, back: str, **params: Any) -> Job:
     return Job.objects.create(task=task, owner=owner, back=back, params=params)
 
 
-def run_next(worker: str) -> bool:
+def run_next(worker: str, **only: int) -> bool:
     """False if nothing was waiting."""
-    job = _claim(worker)
+    job = _claim(worker, only)
     if job is None:
         return False
     work, (app, name), began = Work(job), job.task.split("."), time.monotonic()
@@ -123,8 +123,8 @@ def cancel(job: Job) -> None:
     Job.objects.filter(pk=job.pk, state__in=[QUEUED, RUNNING]).update(state=FAILED, failure=failure)
 
 
-def _claim(worker: str) -> Job | None:
-    waiting = Job.objects.filter(state=QUEUED, heartbeat__lte=timezone.now()).order_by("pk")
+def _claim(worker: str, only: dict[str, int]) -> Job | None:
+    waiting = Job.objects.filter(state=QUEUED, heartbeat__lte=timezone.now(), **only).order_by("pk")
     if Job.objects.filter(state=RUNNING, task__startswith=LAB).exists():
         waiting = waiting.exclude(task__startswith=LAB)
     for job in waiting[:10]:

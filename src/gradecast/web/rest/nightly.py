@@ -1,0 +1,47 @@
+"""`gradecast import`: the same import as the API's, seen through to its end."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, get_args
+
+from django.core.files.uploadedfile import UploadedFile
+
+from gradecast.api.imports import Kind
+from gradecast.api.options import one_of
+from gradecast.intake.formats import source_files
+from gradecast.intake.holdings import Differences
+from gradecast.messages import InputError, Message
+from gradecast.web.forecasts.models import Run
+from gradecast.web.forecasts.tasks import start
+from gradecast.web.imports.models import Import, Snapshot
+from gradecast.web.jobs.worker import see_through
+from gradecast.web.rest.unattended import CHANGES, outcome_of, start_import
+
+
+def import_files(
+    kind: str, sources: Sequence[Path], options: dict[str, Any], differences: str | None, forecast: bool
+) -> Iterator[Message]:
+    """Says what it has done as it goes."""
+    one_of("kind", kind, get_args(Kind))
+    one_of("differences", differences, get_args(Differences))
+    with ExitStack() as opened:
+        try:
+            files = [UploadedFile(opened.enter_context(path.open("rb")), path.name) for path in source_files(sources)]
+        except OSError as error:
+            raise InputError(Message("records.unreadable", file=error.filename, why=error.strerror)) from None
+        upload = start_import(kind, files, options, differences, None)
+    while upload.job and upload.job.active:
+        see_through(upload.job)
+        upload = Import.objects.select_related("job").get(pk=upload.pk)
+    outcome, problems = outcome_of(upload)
+    if outcome == "refused":
+        raise InputError(*problems)
+    yield Message(f"rest.{outcome}", **{change: upload.counts[change] for change in CHANGES})
+    if forecast and not Run.objects.filter(overall=True, snapshot=Snapshot.latest().pk).exists():
+        run = start(Run())
+        assert run.job
+        see_through(run.job)
+        if run.job.problems:
+            raise InputError(*run.job.problems)
+        yield Message("rest.forecast_made")
