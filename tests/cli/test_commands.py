@@ -89,13 +89,15 @@ def test_help_is_bilingual_and_imports_no_numerics():
 def test_every_message_that_the_source_names_is_in_the_catalogue():
     package = ROOT / "src" / "gradecast"
     subjects = "|".join(path.stem for path in (package / "messages" / "catalogue").glob("*.toml"))
-    pattern = re.compile(rf"""(?<!enqueue\()["']((?:{subjects})\.[a-z_0-9]+)["'](?! ~)""")
+    pattern = re.compile(rf"""["']((?:{subjects})\.[a-z_0-9]+)["'](?! ~)""")
     named = {
         code
         for path in package.rglob("*")
         if path.suffix in (".py", ".html") and "migrations" not in path.parts
         for code in pattern.findall(path.read_text("utf-8"))
     }
+    tasks = ((path.parent.name, path.read_text("utf-8")) for path in package.glob("web/*/tasks.py"))
+    named -= {f"{app}.{name}" for app, source in tasks for name in re.findall(r"def (\w+)\(\s*work", source)}
     assert len(named) > 200
     assert {
         code

@@ -1,5 +1,6 @@
 """`gradecast import`: the same import as the API's, seen through to its end."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -23,6 +24,7 @@ def import_files(
     kind: str, sources: Sequence[Path], options: dict[str, Any], differences: str | None, forecast: bool
 ) -> Iterator[Message]:
     """Says what it has done as it goes."""
+    logging.disable(logging.INFO)
     one_of("kind", kind, get_args(Kind))
     one_of("differences", differences, get_args(Differences))
     with ExitStack() as opened:
