@@ -24,6 +24,7 @@ from gradecast.web.forecasts.releases import release
 from gradecast.web.imports import tasks as imports
 from gradecast.web.imports.models import Confirmation, Import, Snapshot
 from gradecast.web.imports.records import Records, records_of, regulation_of
+from gradecast.web.in_term.demo import fill as fill_in_term
 from gradecast.web.jobs.models import Job
 from gradecast.web.jobs.queue import run_next
 from gradecast.web.pages.uploads import save_uploads
@@ -52,6 +53,8 @@ def fill(files: DemoFiles, lang: Language, progress: Progress) -> None:
             finish(run.job)
     run.refresh_from_db()
     _people_and_cases(records_of(Snapshot.latest()), run, office, lang)
+    fill_in_term(files.grades.parent, lang)
+    finish(None)
     School.objects.update(name=say("serve.demo_school", lang), demo=True)
 
 

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from gradecast.web.accounts import cas, sign_in
 from gradecast.web.accounts import views as accounts
@@ -51,6 +51,7 @@ urlpatterns = [
     path("settings/school/", settings_views.school, name="school"),
     path("settings/outbox/", outbox.outbox, name="outbox"),
     path("settings/access-log/", accounts.access_log, name="access_log"),
+    path("term/", include("gradecast.web.in_term.urls")),
     path("lab/", lab.lab, name="lab"),
     path("lab/tables/<int:number>/", lab.sheet, name="sheet"),
     path("lab/<int:number>/", lab.study, name="study"),

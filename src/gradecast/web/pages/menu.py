@@ -12,6 +12,7 @@ def menu(account: Account) -> list[str]:
         "cases": role in ADVISERS,
         "runs": role in ADVISERS,
         "classes": account.teaches and role != TEACHER,
+        "in_term": account.runs_the_site,
         "imports": account.runs_the_site,
         "accounts": role == OFFICE,
         "settings": account.runs_the_site,

@@ -1,0 +1,1 @@
+"""The term so far: uploads of coursework and activity, and the pages that follow a class week by week."""

@@ -1,0 +1,7 @@
+from pathlib import Path
+
+from gradecast.messages import Language
+
+
+def fill(folder: Path, lang: Language) -> None:
+    """`folder` has the simulated exports."""
