@@ -18,7 +18,8 @@ PREFIX = "term_"
 
 @dataclass(frozen=True)
 class WeekFindings:
-    """`progress` has each listed enrolment's counts and indicators, and `signals` its warning facts.
+    """`progress` has each listed enrolment's counts and indicators, and `signals` its warning facts. In `progress`,
+    `beyond_course` marks the students who have records of no one course, which may stand in for a course's own.
 
     `students` has everyone who has a signal, or an in-term reason for a risk, with the `help` that fits.
     `changes` has `student course probability_before updated`; without `learnt_from`, no forecast is updated.
@@ -52,6 +53,11 @@ def week_findings(
     signals = facts.filter("warns")
     # A signal says more about the help that fits than a lesser fact does.
     telling = pl.concat([signals, cited.join(signals, on="student", how="anti")])
+    general = (evidence.records.attendance, evidence.records.totals)
+    beyond = pl.concat(part.filter(pl.col("course").is_null()).select("student", "term").unique() for part in general)
+    progress = progress.join(
+        beyond.unique().with_columns(beyond_course=True), on=["student", "term"], how="left", maintain_order="left"
+    )
     return WeekFindings(
         evidence.week,
         progress.drop("row", "class", "size", "namesake"),

@@ -29,6 +29,7 @@ STYLES: dict[str, Style] = {
     "auc": 3,
     "brier": 4,
 }
+FRESHNESS_TONE = pl.col("freshness").cast(pl.String).replace_strict({"stale": "medium", "none": "muted"}, default="")
 
 
 def own_headings(frame: pl.DataFrame, words: Words) -> dict[str, str]:
@@ -108,6 +109,9 @@ def week_summary(found: WeekFindings) -> dict[str, Any]:
 
 def week_basis(found: WeekFindings, transcript: Transcript) -> Message:
     """Whether the term so far is in the probabilities."""
+    if found.changes.height and not found.changes["probability_before"].count():
+        students = found.changes["student"].n_unique()
+        return Message("in_term.signals_only", count=found.signals["student"].n_unique(), students=students)
     if not found.progress["last_day"].count():
         return Message("in_term.nothing_yet", week=found.week)
     if not found.learnt_from:
@@ -135,7 +139,7 @@ def week_view(found: WeekFindings, tables: Mapping[str, Table], words: Words) ->
     columns = ("student", "name", "class", "reasons", "attended_share", "missed_work", "midterm_mean", "help")
     fresh = (found.classes["freshness"] == "fresh").all()
     weeks = ("work_week", "attendance_week", "online_week")
-    counts, state = week_summary(found), pl.col("freshness").cast(pl.String)
+    counts = week_summary(found)
     return {
         "title": Message("in_term.signals_title", week=found.week),
         "hint": Message("in_term.signals_hint", count=counts["students_with_signals"]),
@@ -146,7 +150,7 @@ def week_view(found: WeekFindings, tables: Mapping[str, Table], words: Words) ->
         "classes": Listing(
             classes,
             ("course", "course_name", "section", "students", "students_with_records", *weeks, "freshness"),
-            {"freshness": state.replace_strict({"stale": "medium", "none": "muted"}, default="")},
+            {"freshness": FRESHNESS_TONE},
             filters=["freshness"],
             page_rows=5,
         ),
@@ -157,6 +161,18 @@ def week_view(found: WeekFindings, tables: Mapping[str, Table], words: Words) ->
 def weeks_table(backtest: Backtest, weeks: pl.DataFrame, words: Words) -> Table:
     table = _table("by_week", weeks, words)
     return replace(table, styles=STYLES | dict.fromkeys(("rmse", "mae"), backtest.transcript.scale.decimals + 1))
+
+
+def weeks_view(weeks: pl.DataFrame, week: int, decimals: int, words: Words) -> dict[str, Any]:
+    """The weeks of earlier terms, for a forecast at `week`. Its finding is of the last week that is no later."""
+    tested = [number for number in weeks["week"] if number]
+    styles = STYLES | {"mae": decimals + 1}
+    shown = ("week", "auc", "first_tenth_failed", "fails_flagged", "flagged_failed", "mae", "coverage")
+    return {
+        "chart": weeks_chart(weeks, words),
+        "finding": weeks_finding(weeks, max((number for number in tested if number <= week), default=tested[0])),
+        "listing": Listing(Table("by_week", weeks, styles, own_headings(weeks, words)), shown),
+    }
 
 
 def weeks_finding(weeks: pl.DataFrame, week: int) -> Message:

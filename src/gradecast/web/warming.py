@@ -8,10 +8,11 @@ from django.conf import settings
 from django.db import connection
 
 from gradecast.messages import LANGUAGES
-from gradecast.web.forecasts.kept import worded
-from gradecast.web.forecasts.models import Run
+from gradecast.web.forecasts.kept import standing_runs, worded
 from gradecast.web.imports.models import Snapshot
 from gradecast.web.imports.records import records_of
+from gradecast.web.in_term.kept import class_weeks_in
+from gradecast.web.in_term.models import Term
 from gradecast.web.pages.wording import SiteWords
 
 SECONDS = 2
@@ -21,8 +22,10 @@ def keep_warm() -> None:
     import_module(settings.ROOT_URLCONF)
     while True:
         try:
-            records_of(Snapshot.latest())
-            if run := Run.objects.filter(overall=True).order_by("pk").last():
+            records_of(snapshot := Snapshot.latest())
+            if term := Term.objects.exclude(folder="").order_by("term").last():
+                class_weeks_in(term.folder)
+            for run in standing_runs(snapshot)[:1]:
                 for lang in LANGUAGES:
                     _ = worded(run, SiteWords(lang)).page
         except Exception:

@@ -9,16 +9,18 @@ import polars as pl
 from django.db.models import Q, QuerySet
 
 from gradecast.forecasting.backtest import Backtest
-from gradecast.forecasting.forecast import Forecast
+from gradecast.forecasting.forecast import SIGNALS, Forecast
 from gradecast.forecasting.narrowing import anonymous_beyond, narrowed
 from gradecast.forecasting.related_courses import Related
 from gradecast.reports.course_net_report import course_net_report
-from gradecast.reports.forecast_report import forecast_report
+from gradecast.reports.forecast_report import forecast_report, signals_report
 from gradecast.reports.report import Report, Table
 from gradecast.reports.words import Words
 from gradecast.web import store
 from gradecast.web.accounts.models import OFFICE
 from gradecast.web.forecasts.models import Run
+from gradecast.web.imports.models import Snapshot
+from gradecast.web.imports.records import records_of
 from gradecast.web.pages.visit import Visit
 
 # The words for fewer students than this are found again for each page. Those for more are remembered.
@@ -45,6 +47,11 @@ class Worded:
     def report(self) -> Report:
         return (course_net_report if self.forecast.steps else forecast_report)(self.forecast, self.words)
 
+    @property
+    def file(self) -> Report:
+        """What is downloaded. Signals alone come without a forecast's empty sections."""
+        return signals_report(self.forecast, self.words) if self.forecast.method == SIGNALS else self.report
+
     @cached_property
     def page(self) -> Mapping[str, Any]:
         return self.report.page()
@@ -63,9 +70,15 @@ def visible_runs(visit: Visit) -> QuerySet[Run]:
 
 
 def latest_runs(visit: Visit, count: int = 1) -> list[Run]:
-    """The overall runs, newest first."""
-    runs = Run.objects.filter(overall=True).select_related("snapshot").order_by("-pk")[:20]
-    return [run for run in runs if run.stands_in(visit.snapshot)][:count]
+    return standing_runs(visit.snapshot)[:count]
+
+
+def standing_runs(snapshot: Snapshot) -> list[Run]:
+    """The overall runs, newest first; but a term under way has its weeks' runs first, as they know more."""
+    runs = Run.objects.filter(overall=True, superseded=False).select_related("snapshot").order_by("-pk")[:40]
+    finished = records_of(snapshot).last_finished
+    standing = (run for run in runs if run.stands_in(snapshot))
+    return sorted(standing, key=lambda run: not (run.week and run.term > finished))
 
 
 def current_run(visit: Visit) -> Run | None:

@@ -27,10 +27,20 @@ class Run(models.Model):
     # It covers everyone by the default method, and was made before its term had marks. The homes show the latest.
     overall = models.BooleanField(default=False)
     figures = models.JSONField(default=dict)
+    # Of a run during the term: the in-term uploads that it was made from.
+    uploads = models.JSONField(default=list)
+    # A later run of its week has taken its place. It is kept for the cases and releases that quote it.
+    superseded = models.BooleanField(default=False)
     outcome = models.CharField(max_length=32, default="")
     outcome_figures = models.JSONField(default=dict)
     scored_with = models.PositiveBigIntegerField(default=0)
     score_job = models.ForeignKey("jobs.Job", models.SET_NULL, null=True, related_name="+")
+
+    @property
+    def week(self) -> int | None:
+        """None for a forecast from before the term."""
+        week: int | None = self.figures.get("week")
+        return week
 
     def stands_in(self, snapshot: Snapshot) -> bool:
         """False once an import that it was made from has been undone."""

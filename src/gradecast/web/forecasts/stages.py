@@ -9,7 +9,7 @@ import polars as pl
 from django.urls import reverse
 
 from gradecast.forecasting.backtest import Backtest
-from gradecast.forecasting.forecast import Forecast
+from gradecast.forecasting.forecast import SIGNALS, Forecast
 from gradecast.messages import Message
 from gradecast.reports.backtest_charts import stars_chart
 from gradecast.reports.backtest_report import trust_view
@@ -18,10 +18,12 @@ from gradecast.reports.listing import Listing
 from gradecast.reports.names import course_title, title_of
 from gradecast.reports.related_report import related_report
 from gradecast.reports.report import Table
+from gradecast.reports.week_report import week_basis, week_summary, weeks_view
 from gradecast.web.forecasts.kept import Worded, kept_of, outcome_for, worded_for
 from gradecast.web.forecasts.models import Run
 from gradecast.web.imports.models import Import
 from gradecast.web.imports.views import term_rows
+from gradecast.web.in_term.models import Term
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit
 
@@ -44,6 +46,13 @@ class Stages:
     @property
     def forecast(self) -> Forecast:
         return kept_of(self.run).forecast
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        if self.forecast.method == SIGNALS:
+            return ("data", "signals")
+        after = NAMES.index("students") + 1
+        return (*NAMES[:after], "signals", *NAMES[after:]) if self.forecast.in_term else NAMES
 
     def context(self, name: str) -> Context:
         stage: Callable[[], Context] = getattr(self, name)
@@ -83,15 +92,44 @@ class Stages:
     def training(self) -> Context:
         page, terms = self.worded.page, kept_of(self.run).terms
         learnt = Message("run.learnt", marks=int(terms["marks"].sum()), terms=terms.height, seed=str(self.run.seed))
+        if found := self.worded.forecast.in_term:
+            page = {**page, "method": [*page["method"], week_basis(found, self.forecast.transcript)]}
         return {"method": [learnt, *page["method"]], "curve": page.get("curve")}
 
     def backtest(self) -> Context:
-        return {"trust": self.worded.page["trust"]}
+        week, weeks = self.run.week, None
+        term = Term.objects.select_related("replay_job").filter(term=self.run.term).first() if week else None
+        if term and week and term.by_week:
+            decimals = self.forecast.transcript.scale.decimals
+            weeks = weeks_view(pl.DataFrame(term.by_week), week, decimals, self.visit.words)
+        waiting = term and (not term.replay_basis or (term.replay_job and term.replay_job.active))
+        return {"trust": self.worded.page["trust"], "weeks": weeks, "replaying": waiting}
+
+    def signals(self) -> Context:
+        found, week = self.worded.forecast.in_term, self.worded.page["week"]
+        assert found
+        lists = {"students": Rows.of(week["students"]), "classes": Rows.of(week["classes"], page_rows=10)}
+        return {"week": week | lists, "basis": week_basis(found, self.forecast.transcript)}
+
+    def signal_cards(self) -> list[tuple[str, ...]]:
+        """None for a run from before the term."""
+        if not (found := self.worded.forecast.in_term):
+            return []
+        counts, words, address = week_summary(found), self.visit.words, self.address("signals")
+        students, stale = counts["students_with_signals"], counts["stale_classes"]
+        return [
+            (address, f"{students:,}", words("run.with_signals", count=students), words("run.signals_to", **counts)),
+            (
+                f"{address}#freshness",
+                *(f"{stale:,}", words("run.stale", count=stale), words("run.stale_detail", **counts)),
+            ),
+        ]
 
     def students(self) -> Context:
         page = self.worded.page
         to = {"students": "students", "courses": "courses", "trust": "backtest"}
         cards = [(self.address(to[target]), *rest) for target, *rest in page["cards"]]
+        cards = [] if self.forecast.method == SIGNALS else cards
         return {**page, "cards": cards, "students": Rows.of(page["students"], ticks="student")}
 
     def courses(self) -> Context:

@@ -14,10 +14,12 @@ from gradecast.forecasting.outcome import score_forecast
 from gradecast.forecasting.pooled import POOLED
 from gradecast.messages import InputError, Message
 from gradecast.nets import one_thread
+from gradecast.records.in_term import InTerm
 from gradecast.web import store
 from gradecast.web.accounts.models import COUNSELLOR, Account
+from gradecast.web.cases.models import Case
 from gradecast.web.forecasts.kept import Kept
-from gradecast.web.forecasts.models import Run
+from gradecast.web.forecasts.models import Release, Run
 from gradecast.web.imports.models import Snapshot
 from gradecast.web.imports.records import (
     confirmation_of,
@@ -30,6 +32,8 @@ from gradecast.web.imports.records import (
 from gradecast.web.jobs.queue import QUEUED, RUNNING, Commit, Work, enqueue
 from gradecast.web.outbox.sending import Note, write
 
+MADE = ("overall", "folder", "snapshot", "term", "figures")
+
 
 @transaction.atomic
 def start(run: Run) -> Run:
@@ -40,7 +44,20 @@ def start(run: Run) -> Run:
 
 
 def make(work: Work, number: int) -> Commit:
-    run, snapshot = Run.objects.get(pk=number), Snapshot.latest()
+    run = Run.objects.get(pk=number)
+    make_forecast(work, run, Snapshot.latest())
+
+    def commit() -> None:
+        run.save(update_fields=MADE)
+        _announce(run)
+
+    return commit
+
+
+def make_forecast(
+    work: Work, run: Run, snapshot: Snapshot, so_far: InTerm | None = None, week: int | None = None
+) -> None:
+    """Write the run's findings into the job's folder, and fill in its fields of `MADE`, without saving it."""
     work.progress(Message("run.stage_loading"), 0, 1)
     held, settings = holdings_of(snapshot), settings_of(snapshot)
     if held is None:
@@ -59,6 +76,8 @@ def make(work: Work, number: int) -> Commit:
         cohort=run.cohort or None,
         college=run.college or None,
         method=run.method,
+        coursework=so_far,
+        week=week,
         seed=run.seed,
         config=settings,
         progress=work.progress,
@@ -74,18 +93,37 @@ def make(work: Work, number: int) -> Commit:
     store.save(work.folder, "kept", Kept(replace(forecast, transcript=bare, backtest=backtest), terms, related))
     store.save_table(work.folder, "marks", transcript.marks.filter(pl.col("term") < forecast.term))
     whole = run.method == POOLED and not (run.course or run.cohort or run.college)
-    overall = whole and forecast.term > transcript.finished_terms[-1]
-    figures = {"students": forecast.rows["student"].n_unique(), "talk": int(forecast.students["talk"].sum())}
+    run.overall = whole and forecast.term > max(transcript.finished_terms, default="")
+    run.folder, run.snapshot, run.term = work.folder, snapshot, forecast.term
+    run.figures = {"students": forecast.rows["student"].n_unique(), "talk": int(forecast.students["talk"].sum())}
+    run.figures |= {"week": week} if week else {}
 
-    def commit() -> None:
-        done = {"folder": work.folder, "snapshot": snapshot, "term": forecast.term, "figures": figures}
-        Run.objects.filter(pk=number).update(overall=overall, **done)
-        news = Message("letter.forecast", term=bare.label(forecast.term))
-        counsellors = Account.objects.filter(role=COUNSELLOR) if overall else ()
-        write(Note(counsellor, f"forecast {forecast.term}", news, "/") for counsellor in counsellors)
-        queue_scoring()
 
-    return commit
+def record_week(term: str, run: Run | None) -> None:
+    """Each week keeps one run: a newer one takes its row, unless a case or a release quotes what that said.
+
+    Without a `run`, the term's weekly forecasts are withdrawn.
+    """
+    weekly = Run.objects.select_for_update().filter(term=term, superseded=False, figures__has_key="week")
+    # There are later weeks only if the term's start has been corrected.
+    for old in [old for old in weekly if run is None or old.figures["week"] >= run.figures["week"]]:
+        quoted = Release.objects.filter(run=old).exists() or Case.objects.filter(run=old).exists()
+        if run and old.week == run.week and not quoted:
+            run.pk = old.pk
+        else:
+            Run.objects.filter(pk=old.pk).update(superseded=True)
+    if run:
+        run.save()
+        _announce(run)
+
+
+def _announce(run: Run) -> None:
+    """Counsellors get one letter for each term, however often it is forecast."""
+    assert run.snapshot
+    news = Message("letter.forecast", term=records_of(run.snapshot).transcript.label(run.term))
+    counsellors = Account.objects.filter(role=COUNSELLOR) if run.overall else ()
+    write(Note(counsellor, f"forecast {run.term}", news, "/") for counsellor in counsellors)
+    queue_scoring()
 
 
 def score(work: Work, number: int) -> Commit:
@@ -109,7 +147,7 @@ def score(work: Work, number: int) -> Commit:
 def queue_scoring() -> None:
     """A run is scored again after each change of the records, until the term after its own has been marked too."""
     snapshot = Snapshot.latest()
-    behind = Run.objects.exclude(folder="").filter(scored_with__lt=snapshot.pk)
+    behind = Run.objects.exclude(folder="").filter(scored_with__lt=snapshot.pk, superseded=False)
     behind = behind.exclude(score_job__state__in=[QUEUED, RUNNING])
     behind = behind.exclude(score_job__created__gt=snapshot.created, score_job__state="failed")
     for run in behind:

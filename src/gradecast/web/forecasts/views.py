@@ -5,6 +5,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
+from gradecast.forecasting.forecast import SIGNALS
 from gradecast.forecasting.pooled import POOLED
 from gradecast.messages import InputError, Message
 from gradecast.reports.names import title_of
@@ -16,33 +17,33 @@ from gradecast.web.forecasts.forms import RunForm
 from gradecast.web.forecasts.kept import current_run, visible_runs, worded_for
 from gradecast.web.forecasts.models import Run
 from gradecast.web.forecasts.releases import release
-from gradecast.web.forecasts.stages import NAMES, Stages
+from gradecast.web.forecasts.stages import Stages
 from gradecast.web.forecasts.tasks import start
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit, page
 from gradecast.web.pages.wording import minute
 
 TEXTS = ("at", "term", "method", "scope", "run_state", "by")
-FIGURES = ("students", "to_talk_to", "right", "mae", "plain_mae")
+FIGURES = ("at_week", "students", "to_talk_to", "right", "mae", "plain_mae")
 
 
 @page(*ADVISERS)
 def runs(visit: Visit) -> HttpResponse:
     transcript, current, rows = visit.records.transcript, current_run(visit), []
-    for run in visible_runs(visit).order_by("-pk"):
+    for run in visible_runs(visit).filter(superseded=False).order_by("-pk"):
         state = "current" if run == current else "scored" if run.outcome else "done"
         state = state if run.folder else "running" if run.job and run.job.active else "failed"
         # The counts are of the whole run, and would not match what a college or a counsellor then finds in it.
         counts = run.figures if visit.scope.everyone else {}
         texts = (minute(run.created), run.term and transcript.label(run.term), run.method, _scope(visit, run), state)
-        figures = (counts.get("students"), counts.get("talk"), *map(run.outcome_figures.get, FIGURES[2:]))
+        figures = (run.week, counts.get("students"), counts.get("talk"), *map(run.outcome_figures.get, FIGURES[3:]))
         rows.append((run.pk, *texts, str(run.by or ""), *figures))
     schema = {"id": pl.Int64, **dict.fromkeys(TEXTS, pl.String), **dict.fromkeys(FIGURES, pl.Float64)}
     decimals = transcript.scale.decimals + 1
     styles: dict[str, Style] = {"method": "word", "run_state": "word", "right": "percent"}
     table = Table("runs", pl.DataFrame(rows, schema, orient="row"), styles | {"mae": decimals, "plain_mae": decimals})
     opens = dict.fromkeys(("at", "term"), (reverse("runs") + "{}/", "id"))
-    shown = (*TEXTS[:-1], *FIGURES, "by")
+    shown = (*TEXTS[:2], FIGURES[0], *TEXTS[2:-1], *FIGURES[1:], "by")
     return visit.render("forecasts/runs.html", rows=Rows(table, shown, filters=("term", "method"), opens=opens))
 
 
@@ -58,7 +59,7 @@ def new_run(visit: Visit) -> HttpResponse:
         if visit.account.college and (run.course or run.cohort or run.method != POOLED):
             run.college = visit.account.college
         return visit.redirect("run", start(run).pk)
-    return visit.render("forecasts/new.html", form=form)
+    return visit.render("forecasts/new.html", form=form, current=current_run(visit))
 
 
 @page(*ADVISERS)
@@ -68,20 +69,22 @@ def run(visit: Visit, number: int) -> HttpResponse:
         return visit.render("jobs/job.html", job=found.job, back=reverse("new_run"))
     # Someone who chose a course or a method wants to see how it went. Anyone else wants the answer.
     first = "data" if found.course or found.method != POOLED else "students"
-    return visit.redirect("stage", number, first)
+    return visit.redirect("stage", number, first if first in Stages(visit, found).names else "signals")
 
 
 @page(*ADVISERS, post=True)
 def stage(visit: Visit, number: int, name: str) -> HttpResponse:
     found = _finished(visit, number)
-    if name not in NAMES:
-        raise Http404
     stages = Stages(visit, found)
+    if name not in stages.names:
+        raise Http404
     context = stages.context(name)
     if visit.posted and name == "students":
         return act_on_students(visit, found, context["students"])
-    title = visit.words("forecast.title", term=stages.forecast.transcript.label(found.term))
-    about = {"run": found, "heading": title, "scope": _scope(visit, found), "stage": name, "stages": NAMES}
+    code = "in_term.signals_only_title" if stages.forecast.method == SIGNALS else "in_term.title"
+    label = stages.forecast.transcript.label(found.term)
+    title = visit.words(code if found.week else "forecast.title", term=label, week=found.week)
+    about = {"run": found, "heading": title, "scope": _scope(visit, found), "stage": name, "stages": stages.names}
     return visit.render(f"forecasts/{name}.html", **context | about)
 
 
@@ -97,7 +100,7 @@ def download(visit: Visit, number: int, form: str) -> HttpResponse:
     worded = worded_for(visit, found)
     tested = worded.forecast.backtest.rows["student"].unique() if worded.forecast.backtest and form == "html" else ()
     visit.seen = {*worded.forecast.rows["student"].unique(), *tested} - {"–"}
-    return visit.download(worded.report, f".{form}")
+    return visit.download(worded.file, f".{form}")
 
 
 def act_on_students(visit: Visit, run: Run, rows: Rows) -> HttpResponse:

@@ -1,3 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from gradecast.web.in_term import searches, views
+
+urlpatterns = [
+    path("", views.in_term, name="in_term"),
+    path("uploads/<int:number>/", views.one_upload, name="term_upload"),
+    path("patterns/", searches.patterns, name="patterns"),
+    path("rules/", searches.rules, name="all_rules"),
+    path("rules/<path:course>/", searches.rules, name="rules"),
+    path("surprises/<slug:term>/", searches.surprises, name="surprises"),
+]

@@ -1,13 +1,11 @@
 """A teacher's classes. They see their students in their own course, and nothing of any other."""
 
 from dataclasses import replace
-from urllib.parse import urlencode
 
 import polars as pl
 from django.http import Http404, HttpResponse
-from django.urls import reverse
 
-from gradecast.forecasting.forecast import Forecast
+from gradecast.forecasting.forecast import SIGNALS, Forecast
 from gradecast.records.transcript import SITTING, failed
 from gradecast.reports.forecast_page import forecast_listing
 from gradecast.reports.listing import Listing
@@ -17,11 +15,14 @@ from gradecast.reports.report import Style, Table
 from gradecast.web.accounts.models import ADVISERS, TEACHER
 from gradecast.web.forecasts.kept import current_run, kept_of
 from gradecast.web.imports.records import CLASS, TAKING
+from gradecast.web.in_term.parts import class_part
+from gradecast.web.in_term.views import class_address
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit, page
 
 # Reasons that quote only this course's marks. The others are put without their figures.
-OF_THIS_COURSE = "^(course_|retake)"
+OF_THIS_COURSE = "^(course_|retake|term_)"
+OF_ATTENDANCE = "^term_(attendance|absen)"
 KEY = ["student", "course"]
 
 
@@ -33,6 +34,8 @@ def classes(visit: Visit) -> HttpResponse:
 
 def classes_page(visit: Visit) -> HttpResponse:
     transcript, mine, run = visit.records.transcript, visit.scope.classes, current_run(visit)
+    if run and kept_of(run).forecast.method == SIGNALS:
+        run = None
     if run:
         sittings = own_sittings(
             mine, visit.records.sittings(pl.col("course").is_in(list(mine["course"])), term=run.term)
@@ -45,8 +48,8 @@ def classes_page(visit: Visit) -> HttpResponse:
     frame = mine.sort("term", "course", "section", descending=[True, False, False]).with_columns(
         course_name=course_title(pl.col("course"), transcript)
     )
-    keys = [urlencode({name: row[name] or "" for name in CLASS[:3]}) for row in frame.iter_rows(named=True)]
-    frame = frame.with_columns(address=pl.Series([f"{reverse('class')}?{key}" for key in keys], dtype=pl.String))
+    addresses = [class_address(*(part or "" for part in key)) for key in frame.select(CLASS[:3]).rows()]
+    frame = frame.with_columns(address=pl.Series(addresses, dtype=pl.String))
     styles: dict[str, Style] = {"fail_rate": "percent", "expected_fails": 0}
     table = Table("classes", frame, styles, term_labels=transcript.term_labels)
     shown = ("term", "course_name", "section", "students", "high_risk_students", "expected_fails", "fail_rate")
@@ -55,7 +58,7 @@ def classes_page(visit: Visit) -> HttpResponse:
     return visit.render("students/classes.html", rows=rows)
 
 
-@page(*ADVISERS, TEACHER)
+@page(*ADVISERS, TEACHER, post=True)
 def one_class(visit: Visit) -> HttpResponse:
     term, course, section = (visit.request.GET.get(name, "") for name in CLASS[:3])
     mine = visit.scope.classes.filter(pl.col("section").fill_null("") == section, term=term, course=course)
@@ -63,6 +66,9 @@ def one_class(visit: Visit) -> HttpResponse:
         raise Http404
     rows = class_rows(visit, own_sittings(mine, visit.records.sittings(term=term, course=course)))
     frame, transcript = rows.table.frame, visit.records.transcript
+    so_far = class_part(visit, mine, frame["student"])
+    if isinstance(so_far, HttpResponse):
+        return so_far
     figures = {
         "students": frame["student"].n_unique(),
         "failed": frame.filter(pl.col("attempt").ne_missing("resit"))["failed"].sum(),
@@ -71,7 +77,7 @@ def one_class(visit: Visit) -> HttpResponse:
         figures |= {"high": frame.filter(risk="high").height, "expected": round(frame["fail_probability"].sum())}
     title = " · ".join(filter(None, (title_of(course, transcript), section, transcript.label(term))))
     return visit.render(
-        "students/class.html", rows=rows, heading=title, figures=figures, marked=frame["failed"].count()
+        "students/class.html", rows=rows, heading=title, figures=figures, marked=frame["failed"].count(), so_far=so_far
     )
 
 
@@ -96,7 +102,7 @@ def class_rows(visit: Visit, sittings: pl.DataFrame) -> Rows:
     ).sort("term", "grade", "student", descending=[True, False, False])
     table, shown = Table("class", frame, styles, term_labels=transcript.term_labels), ("grade", "attempt", "status")
     rows = Rows.of(Listing(table, ("student", "name", "class", *shown), {"grade": red, "status": red}), page_rows=100)
-    if run is None or frame.filter(term=run.term).is_empty():
+    if run is None or frame.filter(term=run.term).is_empty() or kept_of(run).forecast.method == SIGNALS:
         return rows
     forecast = kept_of(run).forecast
     ahead = forecast.rows.join(frame, on=SITTING, how="semi").drop("credits")
@@ -114,9 +120,12 @@ def class_rows(visit: Visit, sittings: pl.DataFrame) -> Rows:
 
 
 def _brief_reasons(visit: Visit, forecast: Forecast, rows: pl.DataFrame) -> pl.DataFrame:
-    reasons = reason_texts(
-        forecast.reasons.join(rows, on=KEY, how="semi", maintain_order="left"), forecast.transcript, visit.words
-    )
+    reasons = forecast.reasons.join(rows, on=KEY, how="semi", maintain_order="left")
+    if forecast.in_term:
+        # Attendance that the school keeps across courses is not the teacher's to see.
+        general = forecast.in_term.progress.filter("beyond_course")["student"].implode()
+        reasons = reasons.remove(pl.col("student").is_in(general), pl.col("reason").str.contains(OF_ATTENDANCE))
+    reasons = reason_texts(reasons, forecast.transcript, visit.words)
     other = {"course": course_title(pl.col("other_course"), forecast.transcript)}
 
     def brief(what: str) -> pl.Expr:

@@ -10,19 +10,22 @@ from django.utils import timezone
 from gradecast.messages import Message
 from gradecast.reports.listing import Listing
 from gradecast.reports.report import Style, Table
+from gradecast.reports.week_report import week_basis
 from gradecast.web.cases.lists import IS_OPEN, case_frame, latest_contacts, with_details
 from gradecast.web.forecasts.kept import current_run, kept_of, latest_runs, worded
 from gradecast.web.forecasts.models import Run
+from gradecast.web.forecasts.stages import Stages
 from gradecast.web.forecasts.views import act_on_students
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit
 from gradecast.web.students.office_home import cases_card
+from gradecast.web.students.week_signals import stale_classes, with_term_so_far
 
 WEEK = timedelta(days=7)
 # After a talk with no follow-up date, a student stays off the week's list for this long.
 REST = timedelta(days=28)
 # The reasons for being on the week's list, most pressing first.
-CALLS = pl.Enum(["follow_up", "warning", "case", "forecast"])
+CALLS = pl.Enum(["follow_up", "warning", "case", "forecast", "signals"])
 # A change in expected failed credits that is worth pointing out: about half a course.
 NOTABLE_CREDITS = 1.5
 TREND_TONE = pl.when(pl.col("trend").is_in(["new", "worse"])).then(pl.lit("medium"))
@@ -32,9 +35,10 @@ def counsellor_home(visit: Visit) -> HttpResponse:
     run, cases = current_run(visit), case_frame(visit)
     present = visit.scope.students.filter(pl.col("present").fill_null(True))["student"]
     forecast = pl.DataFrame(schema={"student": pl.String, "talk": pl.Boolean, "rank": pl.UInt32})
-    changes, since = None, None
+    changes, since, stale, cautions = None, None, None, []
     if run:
-        forecast = worded(run, visit.words, present).table("students").frame
+        theirs = worded(run, visit.words, present)
+        forecast = theirs.table("students").frame
         forecast = forecast.select(pl.col("^(student|talk|rank|watch|reasons|expected_failed_credits)$"))
         forecast = forecast.with_columns(
             pl.col("watch", "reasons").str.replace_all(visit.words.semicolon, "\n", literal=True)
@@ -42,6 +46,10 @@ def counsellor_home(visit: Visit) -> HttpResponse:
         if earlier := latest_runs(visit, 2)[1:]:
             forecast, since = _with_trend(forecast, earlier[0]), earlier[0]
             changes = _changes(visit, forecast)
+        cautions = [Message("forecast.roster_inferred")] if theirs.forecast.roster_source == "inferred" else []
+        if found := theirs.forecast.in_term:
+            forecast, stale = with_term_so_far(forecast, theirs), stale_classes(theirs)
+            cautions += [] if found.learnt_from else [week_basis(found, theirs.forecast.transcript)]
     week = _week(visit, present, forecast, cases)
     if visit.posted and run:
         return act_on_students(visit, run, week)
@@ -56,10 +64,20 @@ def counsellor_home(visit: Visit) -> HttpResponse:
         ),
         cases_card(visit, cases),
     ]
-    inferred = run and kept_of(run).forecast.roster_source == "inferred"
-    cautions = [Message("forecast.roster_inferred")] if inferred else []
+    if stale:
+        behind = stale.table.frame.filter(freshness="stale").height
+        detail = visit.words("home.without_records", count=stale.table.frame.height - behind)
+        cards.append(("stale", f"{behind:,}", visit.words("run.stale", count=behind), detail))
     return visit.render(
-        "students/counsellor.html", run=run, cards=cards, cautions=cautions, week=week, changes=changes, since=since
+        "students/counsellor.html",
+        run=run,
+        cards=cards,
+        cautions=cautions,
+        week=week,
+        changes=changes,
+        since=since,
+        stale=stale,
+        stages=run and Stages(visit, run).names,
     )
 
 
@@ -82,6 +100,8 @@ def _week(visit: Visit, present: pl.Series, forecast: pl.DataFrame, cases: pl.Da
         .then(pl.lit("case"))
         .when("talk", rested)
         .then(pl.lit("forecast"))
+        .when("alarming" if "alarming" in frame.columns else False, rested)
+        .then(pl.lit("signals"))
     )
     frame = with_details(visit, frame.with_columns(call=call.cast(CALLS)).drop_nulls("call"))
     frame = frame.sort(
@@ -93,15 +113,20 @@ def _week(visit: Visit, present: pl.Series, forecast: pl.DataFrame, cases: pl.Da
         descending=[False, False, True, False, False],
         nulls_last=True,
     )
-    table = Table("week", frame, dict.fromkeys(("call", "trend", "level"), "word"))
+    table = Table(
+        "week",
+        frame,
+        dict.fromkeys(("call", "trend", "level", "help"), "word"),
+        {"help": visit.words("in_term.column_help")},
+    )
     lines = [table.translated(name, visit.words) for name in ("call", "level", "trend") if name in frame.columns]
     due = visit.words.sentence("home.due_on", {"day": pl.col("follow_up").cast(pl.String)})
     lines.insert(1, frame.select(due=pl.when(call="follow_up").then(due)).to_series())
     frame = frame.with_columns(because=pl.concat_str(map(pl.lit, lines), separator="\n", ignore_nulls=True))
-    shown = ("name", "student", "class", "because", "watch", "reasons", "last_contact")
+    shown = ("name", "student", "class", "because", "watch", "reasons", "so_far", "help", "last_contact")
     tones = {"because": pl.when(pl.col("call").is_in(["follow_up", "warning"])).then(pl.lit("medium"))}
     return Rows.of(
-        Listing(replace(table, frame=frame), shown, tones, {"because": "call"}, filters=("call", "class")),
+        Listing(replace(table, frame=frame), shown, tones, {"because": "call"}, filters=("call", "help", "class")),
         ticks="student",
         page_rows=15,
     )

@@ -14,6 +14,7 @@ from gradecast.web.forecasts.models import Run
 from gradecast.web.forecasts.stages import Stages
 from gradecast.web.imports.models import Import
 from gradecast.web.imports.records import confirmation_of
+from gradecast.web.in_term.parts import is_worth_loading
 from gradecast.web.outbox.models import Letter
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit
@@ -50,14 +51,15 @@ def office_home(visit: Visit) -> HttpResponse:
         stages = Stages(visit, run)
         page = stages.students()
         context = {
-            "cards": [*page["cards"], *context["cards"]],
+            "cards": [*page["cards"], *stages.signal_cards()[:1], *context["cards"]],
             "courses": stages.to_forecasts(page["courses_at_risk"]),
             **{name: page[name] for name in ("cautions", "no_courses")},
         }
     return visit.render(
         "students/office.html",
         run=run,
-        outdated=run and run.snapshot_id != visit.snapshot.pk,
+        # A weekly forecast is made again on its own.
+        outdated=run and not run.week and run.snapshot_id != visit.snapshot.pk,
         groups=Rows(Table(f"by_{by}", groups, {"talk_share": "percent"}), shown, opens=opens),
         to_do=_to_do(visit, run) if visit.account.runs_the_site else [],
         **context,
@@ -80,6 +82,7 @@ def _to_do(visit: Visit, run: Run | None) -> list[tuple[str, str]]:
         "register": ("register" in kinds, f"{upload}?kind=register"),
         "roster": (coming, f"{upload}?kind=roster"),
         "forecast": (run, reverse("new_run")),
+        "term_records": (not is_worth_loading(visit, run), reverse("in_term")),
         "regulation": (confirmation_of(visit.snapshot), reverse("settings")),
         "accounts": (Account.objects.filter(role=COUNSELLOR).exists(), reverse("accounts")),
         "mail": (not Letter.objects.filter(state__in=["failed", "unsure"]).exists(), reverse("outbox")),

@@ -18,6 +18,7 @@ from gradecast.web.cases.steps import open_cases
 from gradecast.web.forecasts.kept import current_run, kept_of
 from gradecast.web.forecasts.models import Release, Run
 from gradecast.web.forecasts.releases import release
+from gradecast.web.in_term.parts import adviser_part, own_part
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit, page
 from gradecast.web.students.classes import class_rows, own_sittings
@@ -55,6 +56,7 @@ def student(visit: Visit, number: str) -> HttpResponse:
         **_record(visit, number),
         **contacts,
         run=run,
+        so_far=adviser_part(visit, number, run),
         forecasts=run and forecast_rows(visit, run, number),
         outlook=_outlook(run, number) if run else [],
         released=Release.objects.filter(student=number).select_related("by", "run").first(),
@@ -74,6 +76,7 @@ def own_page(visit: Visit) -> HttpResponse:
     return visit.render(
         "students/own.html",
         **_record(visit, number),
+        so_far=own_part(visit, number),
         notices=Case.objects.filter(student=number).exclude(serial=None).order_by("-pk"),
         released=released,
         forecasts=released and _worded_to_help(visit, forecast_rows(visit, released.run, number)),
