@@ -51,7 +51,8 @@ class School:
         ]
         rows = rows if marks else [f"{row}," for row in enrolments(TERM)]
         office.import_("marks", file("marks.csv", "\n".join([f"{HEADER},grade", *rows])))
-        office.import_("roster", file("roster.csv", roster))
+        if marks:
+            office.import_("roster", file("roster.csv", roster))
         office.import_("register", file("r.csv", "student,counsellor\n" + "".join(f"{n},Cy\n" for n in NUMBERS)))
         self.ada, self.bo, self.cy, self.first = (
             Person(Account.objects.create(username=name.lower(), name=name, role=role))
@@ -71,7 +72,8 @@ class School:
         return self.office.get("/term/").press("Start the weekly forecasts").finished()
 
     def preview(self, text, name="export.csv", **fields):
-        return self.ada.get(CLASS).press("Upload", exports=[file(name, text)], **fields).finished()
+        page = self.ada.get(CLASS).press("Upload", exports=[file(name, text)], **fields)
+        return page if page.path == CLASS else page.finished()
 
     def snapshot(self, text, **fields):
         """The upload's own page, and the class's."""
@@ -380,8 +382,10 @@ def test_a_surprise_reaches_the_office_the_counsellor_and_the_teacher_of_that_cl
     own = sat.row(-1, named=True)
     elsewhere = records().sittings(pl.col("teacher") != own["teacher"], term=term, student=own["student"])
     rows = pl.concat([sat.tail(1), elsewhere.drop_nulls("grade").sort("grade").tail(1)])
-    cast.office.upload("marks", file("c.csv", rows.select("student", "course", "term", grade=12).write_csv()))
-    cast.office.post(f"/imports/{Import.objects.latest('pk').pk}/", action="corrections").finished()
+    # One mark stays as it is, to show the scale.
+    rows = pl.concat([rows.with_columns(grade=12.0), sat.head(1)]).select("student", "course", "term", "grade")
+    draft = cast.office.upload("marks", file("c.csv", rows.write_csv()))
+    cast.office.post(draft.path, action="corrections").finished()
     teacher = Person(Account.objects.create(username="t3", role="teacher", assigned=[own["section"]]))
     path = f"/term/surprises/{term}/"
     teacher.get(path).press("Work it out").finished()
