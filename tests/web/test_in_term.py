@@ -119,7 +119,7 @@ def weekly():
 
 def test_a_teacher_checks_what_was_understood_and_then_sees_who_is_slipping(school):
     preview = school.preview(gradebook(ADAS[:1], [*ADAS, NUMBERS[-1], "99999999"]))
-    assert [(row["item"], row["handed_in"], row["not_in"]) for row in preview.rows("work_items")] == [
+    assert [(row["work_item"], row["handed_in"], row["not_in"]) for row in preview.rows("work_items")] == [
         ("Homework 1", "7", "1"),
         ("Homework 2", "7", "1"),
         ("Homework 3", "8", "0"),
@@ -134,6 +134,7 @@ def test_a_teacher_checks_what_was_understood_and_then_sees_who_is_slipping(scho
     page = preview.press("Use these records").finished()
     assert slipping(page) == {ADAS[0]: "2 of 3 assignments not handed in"}
     assert page.rows("slipping")[0]["help"] == "Catching up"
+    assert [school.ada.get("/").rows("classes")[0][name] for name in ("slipping", "recorded_to")] == ["1", "6"]
     assert not weekly()
 
 
@@ -149,7 +150,7 @@ def test_only_the_class_is_kept_whatever_the_file_names(school):
     assert kept() == (set(ADAS), {"ALG"}, {"A1"}, 2)
     assert "ALG is not among them" in school.preview(both.replace("ALG", "ZOO")).text
     midterms = "student,Algebra,Botany\n" + "".join(f"{n},70,3{i}\n" for i, n in enumerate(ADAS))
-    assert [row["item"] for row in school.preview(midterms, "mid-term.csv").rows("work_items")] == ["Algebra"]
+    assert [row["work_item"] for row in school.preview(midterms, "mid-term.csv").rows("work_items")] == ["Algebra"]
 
 
 def test_a_snapshot_replaces_that_of_its_date_until_it_is_undone(school):
@@ -220,6 +221,11 @@ def test_work_that_was_not_due_when_the_school_exported_it_is_not_missed(school)
     assert not slipping(school.ada.get(CLASS))
     school.load(text)
     assert list(slipping(school.ada.get(CLASS))) == ADAS[:1]
+
+
+def test_the_day_of_the_schools_export_does_not_make_old_work_fresh(school):
+    school.load("\n".join(["student,course,item,score,submitted", *(f"{n},ALG,Essay,80,{day(2)}" for n in ADAS)]))
+    assert "The latest record is from week 2" in school.ada.get(CLASS).text
 
 
 def test_a_teacher_sees_nothing_from_beyond_the_course_and_the_counsellor_sees_it_all(school):
@@ -382,8 +388,8 @@ def test_a_surprise_reaches_the_office_the_counsellor_and_the_teacher_of_that_cl
     own = sat.row(-1, named=True)
     elsewhere = records().sittings(pl.col("teacher") != own["teacher"], term=term, student=own["student"])
     rows = pl.concat([sat.tail(1), elsewhere.drop_nulls("grade").sort("grade").tail(1)])
-    # One mark stays as it is, to show the scale.
-    rows = pl.concat([rows.with_columns(grade=12.0), sat.head(1)]).select("student", "course", "term", "grade")
+    # Some marks stay as they are, to show the scale.
+    rows = pl.concat([rows.with_columns(grade=12.0), sat.head(5)]).select("student", "course", "term", "grade")
     draft = cast.office.upload("marks", file("c.csv", rows.write_csv()))
     cast.office.post(draft.path, action="corrections").finished()
     teacher = Person(Account.objects.create(username="t3", role="teacher", assigned=[own["section"]]))

@@ -16,7 +16,7 @@ from gradecast.intake.identifiers import codes_for_names
 from gradecast.intake.in_term import Binding, Upload, read_in_term, tidied
 from gradecast.intake.in_term.matching import match_students
 from gradecast.messages import InputError, Message
-from gradecast.records.in_term import DAYS, SCHEMAS, TIME, InTerm
+from gradecast.records.in_term import DAYS, LONGEST_TERM, SCHEMAS, TIME, InTerm
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import SITTING, Transcript
 
@@ -94,8 +94,15 @@ def read_for_school(
         notes.append(Message("term.no_roster", terms=[*map(transcript.label, terms)]))
     if records.people.filter(known).is_empty():
         raise InputError(*notes[-1:] if terms else [Message("term.no_term")])
-    records = replace(records, notes=(*records.notes, *notes)).each(lambda rows: _stamped(rows, exported))
-    return _matched(records, transcript, enrolled)
+    records = records.each(lambda rows: _stamped(rows, exported))
+    over = calendar.filter(pl.col("start") + LONGEST_TERM < exported)["term"].implode()
+    undated = (
+        rows.filter(pl.col("as_of").dt.date() == exported)["term"]
+        for rows in (records.coursework, records.attendance, records.totals)
+    )
+    if late := sorted(pl.concat(undated).to_frame().filter(pl.col("term").is_in(over))["term"].unique()):
+        notes.append(Message("term.undated_past", terms=[*map(transcript.label, late)]))
+    return _matched(replace(records, notes=(*records.notes, *notes)), transcript, enrolled)
 
 
 def put_together(uploads: Sequence[Mapping[str, pl.LazyFrame]]) -> InTerm:
@@ -141,6 +148,10 @@ def _stamped(rows: pl.DataFrame, exported: date) -> pl.DataFrame:
         return rows
     taken, own = pl.lit(datetime.combine(exported, time()), TIME), next(m for m in DAYS if m in rows.columns)
     open_ = (pl.col(own) > taken).fill_null(pl.col(DAYS[own]).is_null())
+    if "submitted" in rows.columns:
+        timed, item = pl.any_horizontal(pl.col("submitted", "submitted_day").is_not_null()), ("course", "term", "item")
+        each_timed = timed.any().over(item) & (timed | (pl.col("status") != "scored")).all().over(item)
+        open_ &= pl.col("due").is_not_null() | ~each_timed
     return rows.with_columns(as_of=pl.coalesce("as_of", pl.when(open_, pl.col("as_of_day").is_null()).then(taken)))
 
 

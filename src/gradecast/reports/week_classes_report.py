@@ -49,7 +49,11 @@ def class_weeks_charts(by_week: pl.DataFrame, words: Words) -> tuple[Chart | Non
     counts = by_week["with_signals"].to_list()
     bars = {"type": "bar", "x": weeks, "y": counts, "text": counts, "marker": {"color": GREY}, "hoverinfo": "skip"}
     across = {"title": words("in_term.column_week"), "tickvals": weeks, "showgrid": False}
-    shares = chart(lines, across, {"tickformat": ".0%", "range": [0, 1.05]}, showlegend=True) if lines else None
+    # The axis spans 30 points at least, so that one absence does not look like a collapse.
+    lowest = min([0.75, *by_week["attended_share"].drop_nulls(), *by_week["handed_share"].drop_nulls()])
+    shares = (
+        chart(lines, across, {"tickformat": ".0%", "range": [lowest - 0.03, 1.02]}, showlegend=True) if lines else None
+    )
     return shares, chart([bars], across, {"showticklabels": False, "showgrid": False, "rangemode": "nonnegative"})
 
 

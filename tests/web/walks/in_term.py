@@ -15,7 +15,7 @@ def stops(cast):
     students = [*records().sittings(term=term, course=course, section=section)["student"], "777"]
     sheet = "student,1,2\n" + "".join(f"{number},{60 + n},\n" for n, number in enumerate(students))
     page = cast.teacher.get(class_address(term, course, section))
-    draft, unread = (page.press("Upload", exports=[file("new.csv", text)]) for text in (sheet, ""))
+    draft, unread = (page.press("Upload", exports=[file("1.csv", text)]) for text in (sheet, ""))
     for path in ("/term/rules/", f"/term/rules/{course}/", f"/term/surprises/{last}/"):
         cast.office.post(path)
     keep_up()

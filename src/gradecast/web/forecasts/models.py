@@ -27,8 +27,6 @@ class Run(models.Model):
     # It covers everyone by the default method, and was made before its term had marks. The homes show the latest.
     overall = models.BooleanField(default=False)
     figures = models.JSONField(default=dict)
-    # Of a run during the term: the in-term uploads that it was made from.
-    uploads = models.JSONField(default=list)
     # A later run of its week has taken its place. It is kept for the cases and releases that quote it.
     superseded = models.BooleanField(default=False)
     outcome = models.CharField(max_length=32, default="")

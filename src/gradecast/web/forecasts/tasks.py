@@ -110,8 +110,10 @@ def record_week(term: str, run: Run | None) -> None:
         quoted = Release.objects.filter(run=old).exists() or Case.objects.filter(run=old).exists()
         if run and old.week == run.week and not quoted:
             run.pk = old.pk
-        else:
+        elif quoted:
             Run.objects.filter(pk=old.pk).update(superseded=True)
+        else:
+            old.delete()
     if run:
         run.save()
         _announce(run)
@@ -127,7 +129,10 @@ def _announce(run: Run) -> None:
 
 
 def score(work: Work, number: int) -> Commit:
-    run, snapshot = Run.objects.get(pk=number), Snapshot.latest()
+    run, snapshot = Run.objects.filter(pk=number).first(), Snapshot.latest()
+    if run is None:
+        # It was a week's run, and has been withdrawn.
+        return lambda: None
     work.progress(Message("run.stage_scoring"), 0, 1)
     held, settings, outcome, figures = holdings_of(snapshot), settings_of(snapshot), None, {}
     if held:
@@ -139,7 +144,7 @@ def score(work: Work, number: int) -> Commit:
         right = None if outcome.thin else outcome.talk_list["right"]
         figures = {"mae": errors[outcome.method], "plain_mae": errors[STUDENT_AND_COURSE], "right": right}
     folder = work.folder if outcome else ""
-    return lambda: Run.objects.filter(pk=number).update(
+    return lambda: Run.objects.filter(pk=number, folder=run.folder).update(
         outcome=folder, outcome_figures=figures, scored_with=snapshot.pk
     )
 

@@ -16,7 +16,7 @@ from gradecast.web.in_term.views import receive
 from gradecast.web.jobs.queue import run_next
 
 # Of earlier terms, the demo loads only as many courses as about this many students would take, so as to start quickly.
-LEARNT_FROM = 700
+LEARNT_FROM = 350
 
 
 def fill(folder: Path, lang: Language) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import polars as pl
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from gradecast.api.term_uploads import put_together
 from gradecast.forecasting.week_classes import ClassWeeks
@@ -46,6 +46,10 @@ def place_of(upload: Upload) -> tuple[object, ...]:
 def holding(uploads: Iterable[Upload], terms: Iterable[str]) -> list[Upload]:
     wanted = set(terms)
     return [upload for upload in uploads if wanted & upload.holds.keys()]
+
+
+def of_term(term: str) -> list[Upload]:
+    return holding(in_force(Upload.objects.filter(Q(term=term) | Q(kind=Upload.Kind.SCHOOL))), [term])
 
 
 def records_from(uploads: Sequence[Upload], terms: Sequence[str], calendar: Calendar) -> InTerm:

@@ -8,15 +8,17 @@ from django.http import HttpResponse
 
 from gradecast.behaviour.signals import STALE_DAYS
 from gradecast.forecasting.narrowing import narrowed_weeks
-from gradecast.forecasting.week_classes import CAMPUS, ClassWeeks, class_by_week
+from gradecast.forecasting.week_classes import CAMPUS, ClassWeeks, class_by_week, warnings_in
 from gradecast.records.in_term import WEEK
+from gradecast.records.transcript import SITTING
 from gradecast.reports import week_classes_report as report
 from gradecast.web import store
 from gradecast.web.forecasts.kept import kept_of
 from gradecast.web.forecasts.models import Run
+from gradecast.web.imports.records import CLASS, TAKING
 from gradecast.web.in_term.calendar import Calendar
 from gradecast.web.in_term.forms import ClassForm
-from gradecast.web.in_term.kept import class_weeks_in, in_force
+from gradecast.web.in_term.kept import class_weeks_in
 from gradecast.web.in_term.models import Term, Upload
 from gradecast.web.in_term.views import receive, upload_rows
 from gradecast.web.pages.lists import Rows
@@ -39,7 +41,7 @@ def class_part(visit: Visit, mine: pl.DataFrame, students: pl.Series) -> dict[st
     part = {
         **key,
         "form": form,
-        "uploads": upload_rows(visit, uploads, in_force(uploads), "upload_kind", "course", "section"),
+        "uploads": upload_rows(visit, uploads, "upload_kind", "course", "section"),
         "over": over,
         "begun": bool(calendar.week(name)),
         "job": term and term.job,
@@ -62,6 +64,21 @@ def class_part(visit: Visit, mine: pl.DataFrame, students: pl.Series) -> dict[st
         "charts": report.class_weeks_charts(by_week, visit.words),
         "traits": _traits(visit, found, theirs, "student", "name"),
     }
+
+
+def with_slipping(visit: Visit, mine: pl.DataFrame) -> pl.DataFrame:
+    """Add to a teacher's classes of this term how many are `slipping`, and the week that they are `recorded_to`."""
+    if not (found := _latest(visit)):
+        return mine
+    theirs = pl.col("course").is_in(mine["course"].implode())
+    progress = found.progress.filter(theirs).drop_nulls("last_day")
+    warned = warnings_in(progress, visit.records.transcript)["row"].implode()
+    members = visit.records.sittings(theirs, TAKING, term=found.term).select("student", *CLASS)
+    counts = members.join(progress.drop("section"), on=SITTING).group_by(CLASS)
+    counts_of = counts.agg(
+        slipping=pl.col("row").is_in(warned).sum(), recorded_to=(pl.col("last_day").max() + WEEK - 1) // WEEK
+    )
+    return mine.join(counts_of, on=CLASS, how="left", nulls_equal=True)
 
 
 def own_part(visit: Visit, student: str) -> dict[str, Any]:

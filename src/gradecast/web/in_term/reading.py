@@ -79,7 +79,7 @@ def _summary(records: InTerm) -> pl.DataFrame:
         when = pl.coalesce(moment for moment in DAYS if moment in rows.columns).dt.date()
         return rows.group_by("term").agg(
             record=pl.lit(name),
-            rows=pl.len(),
+            entries=pl.len(),
             students=pl.col("student").n_unique(),
             courses=pl.col("course").drop_nulls().n_unique(),
             first_day=when.min().cast(pl.String),
@@ -101,4 +101,4 @@ def _items(coursework: pl.DataFrame) -> pl.DataFrame:
         excused=(status == "excused").sum(),
         mean_score=pl.col("score").mean(),
     )
-    return items.sort("due_on", pl.col("item").str.len_chars(), "item", nulls_last=True)
+    return items.sort("due_on", pl.col("item").str.len_chars(), "item", nulls_last=True).rename({"item": "work_item"})

@@ -19,7 +19,7 @@ from gradecast.reports.rules_report import course_rules_report
 from gradecast.reports.surprises_report import surprises_report
 from gradecast.web import store
 from gradecast.web.accounts.models import ADVISERS, TEACHER
-from gradecast.web.in_term.kept import digest, holding, in_force
+from gradecast.web.in_term.kept import digest, of_term
 from gradecast.web.in_term.models import Search
 from gradecast.web.jobs.queue import enqueue
 from gradecast.web.pages.lists import Rows
@@ -67,7 +67,7 @@ def surprises(visit: Visit, term: str) -> HttpResponse:
     if term not in _classes(visit).drop_nulls("fail_rate")["term"]:
         raise Http404
     title = visit.words("surprises.title", term=visit.records.transcript.label(term))
-    folder = _found(visit, "surprises", term, digest(holding(in_force(), [term]), visit.snapshot.pk), title)
+    folder = _found(visit, "surprises", term, digest(of_term(term), visit.snapshot.pk), title)
     if isinstance(folder, HttpResponse):
         return folder
     found: Surprises = _load(folder, "surprises")

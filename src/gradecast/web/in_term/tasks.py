@@ -18,7 +18,7 @@ from gradecast.web.forecasts.tasks import make_forecast, record_week
 from gradecast.web.imports.models import Snapshot
 from gradecast.web.imports.records import holdings_of, settings_of, without_marks
 from gradecast.web.in_term.calendar import Calendar
-from gradecast.web.in_term.kept import enrolled_in, holding, in_force, records_from
+from gradecast.web.in_term.kept import enrolled_in, of_term, records_from
 from gradecast.web.in_term.models import Search, Term, Upload
 from gradecast.web.in_term.reading import read_upload
 from gradecast.web.in_term.updates import Grounds, queue_update
@@ -59,7 +59,7 @@ def update(work: Work, number: int) -> Commit:
         store.save_table(work.folder, "weeks", classes.weeks)
         store.save(work.folder, "classes", replace(classes, weeks=classes.weeks.clear()))
         if term.started_by:
-            run = Run(by=term.started_by, term=name, job=work.job, uploads=[upload.pk for upload in grounds.uploads])
+            run = Run(by=term.started_by, term=name, job=work.job)
             make_forecast(work, run, grounds.snapshot, records, week)
 
     def commit() -> None:
@@ -99,7 +99,7 @@ def rules(work: Work, number: int) -> Commit:
 
 def surprises(work: Work, number: int) -> Commit:
     term, (transcript, settings) = Search.objects.get(pk=number).subject, _transcript(Snapshot.latest())
-    records = records_from(holding(in_force(), [term]), [term], Calendar.load())
+    records = records_from(of_term(term), [term], Calendar.load())
     records = records.each(lambda rows: rows.drop_nulls("course"))
     records = replace(records, events=records.events.clear(), attendance=records.attendance.clear())
     marked = records.coursework.filter(pl.col("kind") != "midterm").height

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from gradecast.web import store
-from gradecast.web.forecasts.models import Release, Run
+from gradecast.web.forecasts.models import Release
 from gradecast.web.imports.models import Snapshot
 from gradecast.web.imports.records import Records, records_of
 from gradecast.web.in_term.calendar import Calendar
@@ -101,8 +101,7 @@ def undo(upload: Upload) -> None:
     """Its students no longer see a forecast that was made from it."""
     if not Upload.objects.filter(pk=upload.pk, state=APPLIED).update(state=UNDONE):
         return
-    runs = [pk for pk, used in Run.objects.values_list("pk", "uploads") if upload.pk in used]
-    releases = Release.objects.filter(run__in=runs)
+    releases = Release.objects.filter(run__figures__has_key="week", run__created__gte=upload.decided)
     if upload.kind != Upload.Kind.CALENDAR and releases.exists():
         people = store.scan_table(upload.folder, "people").select(pl.col("student").unique()).collect()
         releases.filter(student__in=people["student"].to_list()).delete()

@@ -24,7 +24,7 @@ from gradecast.web.forecasts.stages import Stages
 from gradecast.web.in_term import updates
 from gradecast.web.in_term.calendar import Calendar
 from gradecast.web.in_term.forms import SchoolForm, StartForm
-from gradecast.web.in_term.kept import Understood, holding, in_force, place_of
+from gradecast.web.in_term.kept import Understood, in_force, place_of
 from gradecast.web.in_term.models import Term, Upload
 from gradecast.web.in_term.reading import checked_starts, class_of
 from gradecast.web.jobs.queue import enqueue
@@ -35,6 +35,8 @@ from gradecast.web.pages.wording import day, minute
 
 CLASS, SCHOOL, CALENDAR = Upload.Kind
 RECORDS = ("coursework", "attendance", "events", "totals", "campus")
+# The office's list has this many of the teachers' latest snapshots. A class's own page has all of its own.
+MOST_SNAPSHOTS = 500
 
 
 @page(OFFICE, post=True)
@@ -68,22 +70,24 @@ def in_term(visit: Visit) -> HttpResponse:
         updates.queue_update(even_if_current=True)
         updates.keep_up()
         return visit.reload()
-    uploads, run = in_force(), current_run(visit)
+    counts, run, snapshots = _row_counts(), current_run(visit), Upload.objects.filter(kind=CLASS)
+    oldest = snapshots.order_by("-pk").values_list("pk", flat=True)[MOST_SNAPSHOTS:].first() or 0
+    listed = Upload.objects.exclude(kind=CLASS, pk__lte=oldest)
     found = kept_of(run).forecast.in_term if run and run.term == name else None
     return visit.render(
         "in_term/in_term.html",
         label=name and visit.records.transcript.label(name),
         week=name and calendar.week(name),
         start=calendar.starts.get(name or ""),
-        recorded=bool(name and holding(uploads, [name])),
+        recorded=name in counts,
         term=Term.objects.select_related("job").filter(term=name or "").first(),
         run=run if found else None,
         basis=found and week_basis(found, visit.records.transcript),
         signal_cards=run and Stages(visit, run).signal_cards(),
         form=form,
         start_form=start_form,
-        terms=_terms(visit, calendar, uploads),
-        history=upload_rows(visit, Upload.objects.all(), uploads),
+        terms=_terms(visit, calendar, counts),
+        history=upload_rows(visit, listed),
     )
 
 
@@ -133,8 +137,11 @@ def class_address(term: str, course: str, section: str) -> str:
     return f"{reverse('class')}?{urlencode({'term': term, 'course': course, 'section': section})}"
 
 
-def upload_rows(visit: Visit, uploads: QuerySet[Upload], standing: Sequence[Upload], *hidden: str) -> Rows:
-    texts, stands = ("at", "upload_kind", "course", "section", "files", "exported", "upload_state", "by"), set(standing)
+def upload_rows(visit: Visit, uploads: QuerySet[Upload], *hidden: str) -> Rows:
+    texts, stands = (
+        ("at", "upload_kind", "course", "section", "files", "exported", "upload_state", "by"),
+        set(in_force(uploads)),
+    )
     rows = [
         (
             *(upload.pk, minute(upload.created), upload.kind, upload.course, upload.section, ", ".join(upload.files)),
@@ -180,13 +187,18 @@ def _understood(visit: Visit, upload: Upload) -> dict[str, Any]:
     }
 
 
-def _terms(visit: Visit, calendar: Calendar, uploads: Sequence[Upload]) -> Rows:
+def _row_counts() -> dict[str, Counter[str]]:
+    """For each term, the rows of each kind that were uploaded."""
     counts = defaultdict[str, Counter[str]](Counter)
-    for upload in uploads:
-        for term, held in upload.holds.items():
+    for holds in Upload.objects.filter(state=updates.APPLIED).exclude(kind=CALENDAR).values_list("holds", flat=True):
+        for term, held in holds.items():
             counts[term].update(held)
+    return counts
+
+
+def _terms(visit: Visit, calendar: Calendar, counts: dict[str, Counter[str]]) -> Rows:
     rows = [
-        (term, day(calendar.starts.get(term)) or None, *(counts[term].get(name) for name in RECORDS))
+        (term, day(calendar.starts.get(term)) or None, *(counts.get(term, Counter()).get(name) for name in RECORDS))
         for term in visit.records.terms["term"].reverse()
         if term in counts or term > visit.records.last_finished
     ]

@@ -15,7 +15,7 @@ from gradecast.reports.report import Style, Table
 from gradecast.web.accounts.models import ADVISERS, TEACHER
 from gradecast.web.forecasts.kept import current_run, kept_of
 from gradecast.web.imports.records import CLASS, TAKING
-from gradecast.web.in_term.parts import class_part
+from gradecast.web.in_term.parts import class_part, with_slipping
 from gradecast.web.in_term.views import class_address
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit, page
@@ -45,14 +45,17 @@ def classes_page(visit: Visit) -> HttpResponse:
             expected_fails=pl.col("fail_probability").sum(), high_risk_students=(pl.col("risk") == "high").sum()
         )
         mine = mine.join(ahead_of, on=CLASS, how="left", nulls_equal=True)
-    frame = mine.sort("term", "course", "section", descending=[True, False, False]).with_columns(
-        course_name=course_title(pl.col("course"), transcript)
+    frame = (
+        with_slipping(visit, mine)
+        .sort("term", "course", "section", descending=[True, False, False])
+        .with_columns(course_name=course_title(pl.col("course"), transcript))
     )
     addresses = [class_address(*(part or "" for part in key)) for key in frame.select(CLASS[:3]).rows()]
     frame = frame.with_columns(address=pl.Series(addresses, dtype=pl.String))
     styles: dict[str, Style] = {"fail_rate": "percent", "expected_fails": 0}
     table = Table("classes", frame, styles, term_labels=transcript.term_labels)
-    shown = ("term", "course_name", "section", "students", "high_risk_students", "expected_fails", "fail_rate")
+    shown: tuple[str, ...] = ("term", "course_name", "section", "students", "high_risk_students", "expected_fails")
+    shown += ("slipping", "recorded_to", "fail_rate")
     tones = {"high_risk_students": pl.when(pl.col("high_risk_students") > 0).then(pl.lit("high"))} if run else {}
     rows = Rows(table, shown, tones, filters=("term",), opens={"course_name": ("", "address")})
     return visit.render("students/classes.html", rows=rows)

@@ -28,7 +28,6 @@ class Migration(migrations.Migration):
                 ("folder", models.CharField(default="", max_length=32)),
                 ("overall", models.BooleanField(default=False)),
                 ("figures", models.JSONField(default=dict)),
-                ("uploads", models.JSONField(default=list)),
                 ("superseded", models.BooleanField(default=False)),
                 ("outcome", models.CharField(default="", max_length=32)),
                 ("outcome_figures", models.JSONField(default=dict)),
