@@ -17,6 +17,7 @@ from gradecast.web.forecasts.kept import kept_of
 from gradecast.web.forecasts.models import Release, Run
 from gradecast.web.imports.models import Import
 from gradecast.web.in_term.calendar import Calendar
+from gradecast.web.in_term.demo import tables_to_load
 from gradecast.web.in_term.kept import in_force, records_from
 from gradecast.web.in_term.models import Term, Upload
 from gradecast.web.in_term.updates import keep_up
@@ -312,10 +313,8 @@ def test_a_student_sees_their_traits_and_of_forecasts_only_the_one_that_was_rele
 
 def test_the_demos_run_is_what_the_command_gives_and_does_not_move_with_the_date(cast, monkeypatch):
     run, files = weekly().get(), DemoFiles.inside(cast.folder)
-    uploaded = [
-        next(cast.folder.glob(f"simulated-{name}.csv"))
-        for name in (re.sub(r"simulated-|\.csv", "", upload.files[0]) for upload in in_force())
-    ]
+    tables = tables_to_load(cast.folder, records())
+    uploaded = [tables[name] for name in tables if f"simulated-{name}.csv" in {up.files[0] for up in in_force()}]
     given = {"roster": files.roster, "register": files.register, "calendar": files.calendar, "lang": "en"}
     gradecast.forecast(files.grades, coursework=uploaded, week=WEEK_NOW, **given).save("command.csv")
     ours = cast.office.get(f"/forecasts/{run.pk}/download/csv/").response.content
@@ -352,7 +351,7 @@ def test_attendance_kept_across_courses_is_in_no_reason_that_a_teacher_gets(cast
 
     term, upload = weekly().get().term, Upload.objects.get(files=["simulated-attendance.csv"])
     assert "absent from" in reasons()
-    table = pl.read_csv(cast.folder / upload.files[0], infer_schema=False)
+    table = tables_to_load(cast.folder, records())["attendance"]
     now = pl.col("term") == records().transcript.label(term)
     table = table.with_columns(pl.when(~now).then("course"))
     general = table.filter(now).drop("course").sort("attendance").unique(["student", "date"], keep="first")

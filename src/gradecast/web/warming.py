@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import connection
 
 from gradecast.messages import LANGUAGES
-from gradecast.web.forecasts.kept import standing_runs, worded
+from gradecast.web.forecasts.kept import kept_of, standing_runs, worded
 from gradecast.web.imports.models import Snapshot
 from gradecast.web.imports.records import records_of
 from gradecast.web.in_term.kept import class_weeks_in
@@ -25,7 +25,11 @@ def keep_warm() -> None:
             records_of(snapshot := Snapshot.latest())
             if term := Term.objects.exclude(folder="").order_by("term").last():
                 class_weeks_in(term.folder)
-            for run in standing_runs(snapshot)[:1]:
+            runs = standing_runs(snapshot)
+            # A counsellor's home compares the latest run with the one before.
+            for earlier in runs[1:2]:
+                kept_of(earlier)
+            for run in runs[:1]:
                 for lang in LANGUAGES:
                     _ = worded(run, SiteWords(lang)).page
         except Exception:
