@@ -1,17 +1,20 @@
 import io
 import re
+from datetime import timedelta
 
 import polars as pl
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 import gradecast
 from gradecast.demo import DemoFiles
 from gradecast.web.cases.models import Case, Contact
 from gradecast.web.forecasts.kept import kept_of
 from gradecast.web.forecasts.models import Release, Run
-from gradecast.web.imports.models import Import
+from gradecast.web.forecasts.tasks import keep_current
+from gradecast.web.imports.models import Import, Snapshot
 from tests.web.people import file, records, work
 
 KEY = ["student", "course"]
@@ -173,3 +176,31 @@ def test_no_page_asks_the_database_more_often_when_there_are_more_rows(cast):
         model.objects.bulk_create(model(**row | {"id": None}) for _ in range(copies))
     assert {key: count for key, count in counts().items() if count > few[key]} == {}
     assert max(few.values()) <= 25
+
+
+@pytest.fixture
+def forecast_made(office, school):
+    for kind, path in (("marks", school.grades), ("register", school.register), ("roster", school.roster)):
+        office.import_(kind, file("x.csv", path.read_bytes()))
+    office.get("/forecasts/new/").press("Start").finished()
+    return Run.objects.get()
+
+
+def test_a_forecast_says_that_the_records_have_changed_until_it_has_been_made_again(office, forecast_made):
+    student = kept_of(forecast_made).forecast.students["student"][0]
+    office.import_("register", file("r.csv", f"student,name\n{student},Ann\n"))
+    pages = ("/", f"/students/record/{student}/")
+    assert ["records have changed" in office.get(path).text for path in pages] == [True, True]
+    Snapshot.objects.update(created=timezone.now() - timedelta(minutes=3))
+    for _ in range(2):
+        keep_current()
+    work()
+    keep_current()
+    assert ["records have changed" in office.get(path).text for path in pages] == [False, False]
+    assert Run.objects.count() == 2
+
+
+def test_a_colleges_office_does_not_replace_the_schools_forecast(cast):
+    cast.college.get("/forecasts/new/").press("Start", seed="5").finished()
+    run = Run.objects.latest("pk")
+    assert (run.overall, run.college) == (False, cast.college.account.college)

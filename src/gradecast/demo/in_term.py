@@ -57,7 +57,9 @@ class DemoTermFiles:
 
     @classmethod
     def inside(cls, folder: Path) -> "DemoTermFiles":
-        return cls(*(folder / f"simulated-{name}.csv" for name in ("coursework", "midterms", "attendance", "activity")))
+        return cls(
+            *(folder / f"simulated-{name}.csv" for name in ("assignments", "midterms", "attendance", "activity"))
+        )
 
 
 def write_term_files(university: University, folder: Path, lang: Language, seed: int) -> DemoTermFiles:

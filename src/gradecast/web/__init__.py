@@ -9,6 +9,7 @@ APPS = (
     "forecasts",
     "cases",
     "students",
+    "in_term",
     "electives",
     "feedback",
     "lab",
@@ -23,5 +24,7 @@ CHORES = (
     "feedback.rounds.close_due",
     "lab.tasks.clear_old_uploads",
     "forecasts.tasks.queue_scoring",
+    "forecasts.tasks.keep_current",
+    "in_term.updates.keep_up",
     "chores.remove_unnamed_folders",
 )

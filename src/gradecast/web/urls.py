@@ -56,6 +56,7 @@ urlpatterns = [
     path("api/", include("gradecast.web.rest.urls")),
     path("electives/", include("gradecast.web.electives.urls")),
     path("lessons/", include("gradecast.web.feedback.urls")),
+    path("term/", include("gradecast.web.in_term.urls")),
     path("lab/", lab.lab, name="lab"),
     path("lab/tables/<int:number>/", lab.sheet, name="sheet"),
     path("lab/<int:number>/", lab.study, name="study"),

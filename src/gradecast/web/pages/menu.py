@@ -12,6 +12,7 @@ def menu(account: Account) -> list[str]:
         "cases": role in ADVISERS,
         "runs": role in ADVISERS,
         "classes": account.teaches and role != TEACHER,
+        "in_term": account.runs_the_site,
         "electives": role in (*ADVISERS, STUDENT),
         "feedback": role in (OFFICE, STUDENT) or account.teaches,
         "imports": account.runs_the_site,

@@ -77,10 +77,7 @@ def start_run(request: HttpRequest, given: shapes.RunOptions) -> Any:
     if not visit.snapshot.folder:
         raise InputError(Message("import.marks_first"))
     course = given.course and visit.records.transcript.find_course(given.course)
-    run = Run(**given.model_dump() | {"term": given.term and read_term(given.term), "course": course})
-    run.by = visit.account
-    if visit.account.college and (run.college or run.course or run.cohort or run.method != "pooled"):
-        run.college = visit.account.college
+    run = Run(by=visit.account, **given.model_dump() | {"term": given.term and read_term(given.term), "course": course})
     return Status(202, _run_state(visit, start(run), None))
 
 
@@ -89,7 +86,9 @@ def list_runs(request: HttpRequest) -> Any:
     """The latest hundred, newest first."""
     visit = Visit(request)
     current = current_run(visit)
-    return [_run_state(visit, run, current) for run in visible_runs(visit).order_by("-pk")[:LATEST]]
+    return [
+        _run_state(visit, run, current) for run in visible_runs(visit).filter(superseded=False).order_by("-pk")[:LATEST]
+    ]
 
 
 @api.get("/runs/{number}", auth=READ, response={200: shapes.RunState, **REFUSALS}, url_name="run")

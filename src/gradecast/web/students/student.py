@@ -15,9 +15,11 @@ from gradecast.web.accounts.views import show_code
 from gradecast.web.cases.forms import ReleaseForm
 from gradecast.web.cases.models import Case
 from gradecast.web.cases.steps import open_cases
-from gradecast.web.forecasts.kept import current_run, kept_of
+from gradecast.web.feedback.answering import student_lessons
+from gradecast.web.forecasts.kept import current_run, kept_of, staleness
 from gradecast.web.forecasts.models import Release, Run
 from gradecast.web.forecasts.releases import release
+from gradecast.web.in_term.parts import adviser_part, own_part
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit, page
 from gradecast.web.students.classes import class_rows, own_sittings
@@ -55,6 +57,8 @@ def student(visit: Visit, number: str) -> HttpResponse:
         **_record(visit, number),
         **contacts,
         run=run,
+        stale=staleness(visit, run),
+        so_far=adviser_part(visit, number, run),
         forecasts=run and forecast_rows(visit, run, number),
         outlook=_outlook(run, number) if run else [],
         released=Release.objects.filter(student=number).select_related("by", "run").first(),
@@ -74,6 +78,8 @@ def own_page(visit: Visit) -> HttpResponse:
     return visit.render(
         "students/own.html",
         **_record(visit, number),
+        so_far=own_part(visit, number),
+        lessons=student_lessons(visit),
         notices=Case.objects.filter(student=number).exclude(serial=None).order_by("-pk"),
         released=released,
         forecasts=released and _worded_to_help(visit, forecast_rows(visit, released.run, number)),
