@@ -10,6 +10,7 @@ from gradecast.intake.headers import find_blocks
 from gradecast.intake.roles import RoleFinder
 from gradecast.intake.secret_columns import is_secret
 from gradecast.intake.vocabulary import Vocabulary
+from gradecast.records.coded import as_text
 from gradecast.records.settings import Settings
 
 SAMPLED_ROWS, EXAMPLES = 200, 3
@@ -32,7 +33,7 @@ def find_columns(sources: Sources, roles: Sequence[str], settings: Settings) -> 
     for grid in read_grids(sources, settings.encoding):
         for block in find_blocks(grid, finder.recognise):
             assigned = {column: role for role, columns in finder.assign(block).items() for column in columns}
-            body = block.cells.head(SAMPLED_ROWS)
+            body = as_text(block.coded.head(SAMPLED_ROWS))
             body = body.filter(body[ROW] > max(block.header_rows, default=0))
             headers = Counter(column.header for column in block.columns)
             for column in block.columns:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, zip_longest
 
 import polars as pl
 
 from gradecast.intake.limits import check_limit
 from gradecast.messages import Message
+from gradecast.records.coded import as_text, each_text
 
 SPACES = " \t\r\n\u00a0\u3000\u200b\u202f\u2009\ufeff\x00"
 ROW = "row"
@@ -20,34 +22,37 @@ Cells = Sequence[str | None]
 class Grid:
     """`cells` has the row's number and then columns named "0", "1", ...: trimmed text, null where blank.
 
-    `widths` holds the number of fields in each line of a delimited text file.
+    `coded` is the same, but may keep a column's text coded. A reader of millions of rows uses that alone, since
+    `cells` is made when first asked for. `widths` holds the number of fields in each line of a delimited text file.
     """
 
     file: str
     sheet: str | None
-    cells: pl.DataFrame
+    coded: pl.DataFrame
     widths: pl.Series | None = None
 
     @classmethod
     def of_frame(cls, file: str, sheet: str | None, frame: pl.DataFrame, widths: pl.Series | None = None) -> "Grid":
-        cells = pl.DataFrame(_trimmed(column).alias(str(index)) for index, column in enumerate(frame))
+        cells = pl.DataFrame(each_text(column, _trimmed).alias(str(index)) for index, column in enumerate(frame))
         return cls(file, sheet, cells.rechunk().with_row_index(ROW, 1), widths)
 
     @classmethod
-    def of_rows(cls, file: str, sheet: str | None, rows: Iterable[Cells], delimited: bool = False) -> "Grid":
-        chunks, widths, width, remaining = [pl.DataFrame()], list[int](), 1, iter(rows)
+    def of_rows(cls, file: str, sheet: str | None, rows: Iterable[Cells]) -> "Grid":
+        chunks, height, width, remaining = [pl.DataFrame()], 0, 1, iter(rows)
         while chunk := list(islice(remaining, CHUNK_ROWS)):
-            widths += map(len, chunk)
-            width = max(width, *widths[-len(chunk) :])
-            check_limit(file, rows=len(widths), columns=width, cells=len(widths) * width)
+            height, width = height + len(chunk), max(width, *map(len, chunk))
+            check_limit(file, rows=height, columns=width, cells=height * width)
             columns = list(zip_longest(*chunk)) or [(None,) * len(chunk)]
             chunks.append(pl.DataFrame([pl.Series(str(i), c, pl.String) for i, c in enumerate(columns)]))
-        frame = pl.concat(chunks, how="diagonal")
-        return cls.of_frame(file, sheet, frame, pl.Series(widths, dtype=pl.UInt16) if delimited else None)
+        return cls.of_frame(file, sheet, pl.concat(chunks, how="diagonal"))
+
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        return as_text(self.coded)
 
     @property
     def columns(self) -> list[str]:
-        return self.cells.columns[1:]
+        return self.coded.columns[1:]
 
     def place(self, row: int | None = None, column: int | None = None) -> Message | str:
         """The file, sheet and cell, as a spreadsheet shows them."""

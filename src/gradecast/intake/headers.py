@@ -50,11 +50,15 @@ class Block:
     def cells(self) -> pl.DataFrame:
         return self.grid.cells.slice(self.start - 1, self.stop - self.start)
 
+    @property
+    def coded(self) -> pl.DataFrame:
+        return self.grid.coded.slice(self.start - 1, self.stop - self.start)
+
 
 def find_blocks(grid: Grid, recognise: Recognise) -> list[Block]:
     """The grid's blocks. Where no header is recognised, the first row that is about full is taken for one."""
-    filled = grid.cells.head(SEARCH_ROWS * 20).filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
-    head = filled.head(SEARCH_ROWS).rows() or [grid.cells.row(0)]
+    filled = grid.coded.head(SEARCH_ROWS * 20).filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
+    head = filled.head(SEARCH_ROWS).rows() or [grid.coded.row(0)]
     rows = [row[1:] for row in head]
     widths = [sum(cell is not None for cell in row) for row in rows]
     windows = []
@@ -112,12 +116,12 @@ def _cut(grid: Grid, first: int, depth: int, recognise: Recognise) -> list[Block
     """A header that comes again is passed over; one that differs starts a new block."""
 
     def header_at(row: int) -> tuple[Column, ...]:
-        return header_columns([cells[1:] for cells in grid.cells.slice(row - 1, depth).rows()])
+        return header_columns([cells[1:] for cells in grid.coded.slice(row - 1, depth).rows()])
 
-    top = [text for text in grid.cells.row(first - 1)[1:] if text and recognise(text)]
-    again = pl.sum_horizontal(pl.exclude(ROW).is_in(top).fill_null(False)) >= max(1, min(2, len(top)))
+    top = [text for text in grid.coded.row(first - 1)[1:] if text and recognise(text)]
+    again = pl.sum_horizontal(pl.exclude(ROW).is_in(top).fill_null(False).cast(pl.UInt16)) >= max(1, min(2, len(top)))
     starts = [first]
-    for row in grid.cells.filter(again, pl.col(ROW) > first)[ROW]:
+    for row in grid.coded.filter(again, pl.col(ROW) > first)[ROW]:
         if row >= starts[-1] + depth:
             starts.append(row)
     runs: list[tuple[tuple[Column, ...], list[int]]] = []
@@ -126,7 +130,7 @@ def _cut(grid: Grid, first: int, depth: int, recognise: Recognise) -> list[Block
         if not runs or runs[-1][0] != header:
             runs.append((header, []))
         runs[-1][1].extend(range(row, row + depth))
-    edges = [1, *(rows[0] for _, rows in runs[1:]), grid.cells.height + 1]
+    edges = [1, *(rows[0] for _, rows in runs[1:]), grid.coded.height + 1]
     return [
         Block(grid, header, tuple(rows), start, stop)
         for (header, rows), (start, stop) in zip(runs, pairwise(edges), strict=True)

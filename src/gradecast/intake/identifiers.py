@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from gradecast.intake.problems import Problems
+from gradecast.intake.problems import Problems, row_count
+from gradecast.records.coded import different
 
 # A spreadsheet keeps 15 digits of a number.
 KEPT_DIGITS = 15
@@ -14,7 +15,7 @@ def read_identifiers(rows: pl.DataFrame, role: str, problems: Problems) -> pl.Se
     text = pl.col("text").str.normalize("NFKC").str.replace(r'^="(.*)"$', "$1").str.strip_chars_start("'‘’")
     texts = (
         rows.group_by(text=role)
-        .len()
+        .agg(len=row_count(rows))
         .drop_nulls()
         .with_columns(id=text.str.replace(r"^(\d+)[.,]0+$", "$1").str.strip_chars())
         .filter(pl.col("id") != "")
@@ -47,7 +48,7 @@ def match_spelling(ids: pl.Series, known: pl.Series) -> pl.Series:
 
     def keyed(values: pl.Series) -> pl.DataFrame:
         key = pl.col("id").str.to_uppercase().str.replace(r"^0+(\d+)$", "$1")
-        return values.drop_nulls().unique().to_frame("id").with_columns(key=key)
+        return different(values).to_frame("id").with_columns(key=key)
 
     strangers = keyed(ids).filter(~pl.col("id").is_in(known.unique().implode()))
     pairs = strangers.join(keyed(known).filter(pl.col("key").is_unique()), on="key", suffix="_known")
@@ -71,6 +72,6 @@ def codes_for_names(courses: pl.Series, known: pl.DataFrame) -> pl.Series:
         .unique()
         .filter(pl.col("key").is_unique())
     )
-    texts = courses.drop_nulls().unique().to_frame("text").filter(~pl.col("text").is_in(pairs["course"].implode()))
+    texts = different(courses).to_frame("text").filter(~pl.col("text").is_in(pairs["course"].implode()))
     named = texts.with_columns(key=pl.col("text").str.normalize("NFKC")).join(codes, on="key")
     return courses.replace(named["text"], named["course"]) if named.height else courses

@@ -11,6 +11,12 @@ from gradecast.messages import InputError, Message
 
 # Different values shown for one kind of problem, and problems in all; the rest are counted.
 SHOWN, SHOWN_IN_ALL = 8, 50
+# Where equal rows have been taken together, this column says for how many the first of them stands.
+REPEATS = "repeats"
+
+
+def row_count(rows: pl.DataFrame) -> pl.Expr:
+    return pl.col(REPEATS).sum() if REPEATS in rows.columns else pl.len()
 
 
 @dataclass
@@ -32,7 +38,7 @@ class Problems:
         """One problem for each different value of the column `value`, which is the role's unless given."""
         if rows.is_empty():
             return
-        firsts = rows.group_by(text=pl.col(value or role), maintain_order=True).agg(pl.all().first(), n=pl.len())
+        firsts = rows.group_by(text=pl.col(value or role), maintain_order=True).agg(pl.all().first(), n=row_count(rows))
         for row in firsts.head(SHOWN).iter_rows(named=True):
             place = self.place(row, role)
             if row["n"] > 1:

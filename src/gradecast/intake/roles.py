@@ -7,6 +7,7 @@ from gradecast.intake.grid import column_letters
 from gradecast.intake.headers import Block, Column
 from gradecast.intake.vocabulary import Vocabulary, header_key
 from gradecast.messages import Message
+from gradecast.records.coded import as_text
 
 # Every column of these roles is read.
 MANY = ("ignore", "status", "flag", "remark", "attempt", "course_type")
@@ -69,9 +70,10 @@ class RoleFinder:
 def rivals(block: Block, assigned: Mapping[str, list[Column]]) -> list[Message]:
     """A problem for each decisive role that two columns with different contents could fill."""
     problems = []
-    body = block.cells.filter(~block.cells["row"].is_in(block.header_rows))
-    for role in DECISIVE:
-        filled = [column for column in assigned.get(role, []) if body[str(column.index)].count()]
+    for role in (role for role in DECISIVE if len(assigned.get(role, [])) > 1):
+        body = block.coded.select(str(column.index) for column in assigned[role])
+        body = as_text(body.filter(~block.coded["row"].is_in(block.header_rows)))
+        filled = [column for column in assigned[role] if body[str(column.index)].count()]
         if any(not body[str(column.index)].equals(body[str(filled[0].index)]) for column in filled[1:]):
             twins = len({column.header for column in filled}) < len(filled)
             if twins and role == "student":

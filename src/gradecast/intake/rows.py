@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 
 import polars as pl
@@ -12,6 +13,7 @@ from gradecast.intake.headers import Block, Column
 from gradecast.intake.roles import MANY
 from gradecast.intake.vocabulary import Vocabulary
 from gradecast.messages import Message
+from gradecast.records.coded import as_text, each_text
 from gradecast.records.terms import term_label_in
 
 # Between the texts of several columns of one role.
@@ -26,9 +28,19 @@ LABEL, RULE = r"^[^\d:：]{1,24}[:：]", r"^[-=_*]{3,}$|^#\s"
 class Rows:
     """`records` has the grid's own columns and one for each role; `skipped` has each other row and why."""
 
-    records: pl.DataFrame
+    own: pl.DataFrame
+    roles: list[pl.Expr]
     skipped: pl.DataFrame
     problems: list[Message]
+
+    @cached_property
+    def records(self) -> pl.DataFrame:
+        return as_text(self.own).with_columns(self.roles)
+
+    @property
+    def coded(self) -> pl.DataFrame:
+        """The records with their text coded where the grid's is."""
+        return self.own.with_columns(self.roles)
 
 
 def split_rows(
@@ -42,41 +54,47 @@ def split_rows(
 
     In a `sparse` table a key alone, if it holds a digit, is a record.
     """
-    cells = block.cells.with_columns(_role_text(role, found) for role, found in assigned.items())
-    own = [pl.col(name) for name in block.grid.columns]
-    filled, first = pl.sum_horizontal(text.is_not_null() for text in own), pl.coalesce(own)
-    key_cells = [pl.col(key) for key in keys if key in assigned]
+    roles = {role: _role_text(role, found) for role, found in assigned.items()}
+    cells, own = block.coded, block.grid.columns
+    filled = pl.sum_horizontal(pl.col(own).is_not_null().cast(pl.UInt16))
+    key_cells = cells.select(roles[key] for key in keys if key in assigned).get_columns()
     incomplete = pl.any_horizontal(text.is_null() for text in key_cells)
     # In other tables, a word such as 优秀 may well be a value.
     patterns = [] if sparse else [vocabulary.summary_pattern]
     summary = "(?i)^(?:" + "|".join([*map(re.escape, vocabulary.summary_rows), *patterns]) + ")[:：]?$"
-    beside = [first, *([pl.col("name")] if "name" in assigned else [])]
     # A student's number never looks like a label, but a course may be called "Topics: AI".
     wording = f"{summary}|{RULE}" + (f"|{LABEL}" if keys[0] in assigned else "")
+
+    def says(text: pl.Series, pattern: str) -> pl.Expr:
+        return pl.lit(each_text(text, lambda texts: texts.str.contains(pattern)))
+
+    beside = [pl.coalesce(own), *([roles["name"]] if "name" in assigned else [])]
+    labelled = pl.any_horizontal(text.str.contains(f"{wording}|{LABEL}") for text in beside)
     is_note = (
-        ((filled == 1) & (len(block.columns) > 1) & ~(key_cells[0].str.contains(KEY_ALONE).fill_null(False) & sparse))
-        | pl.all_horizontal(text.str.contains(wording) for text in key_cells)
-        | key_cells[-1].str.contains(summary)
-        | key_cells[0].str.contains("[:：]$")
-        | (incomplete & pl.any_horizontal(text.str.contains(f"{wording}|{LABEL}") for text in beside))
+        ((filled == 1) & (len(block.columns) > 1) & ~(says(key_cells[0], KEY_ALONE).fill_null(False) & sparse))
+        | pl.all_horizontal(says(text, wording) for text in key_cells)
+        | says(key_cells[-1], summary)
+        | says(key_cells[0], "[:：]$")
+        | pl.col(ROW).is_in(as_text(cells.filter(incomplete)).filter(labelled)[ROW].implode())
     )
-    kinds = (
-        pl.when(filled == 0)
-        .then(pl.lit("empty"))
-        .when(pl.col(ROW).is_in(block.header_rows))
-        .then(pl.lit("header"))
-        .when((pl.col(ROW) < block.header_rows[0]) | is_note)
-        .then(pl.lit("note"))
-    )
-    cells = cells.with_columns(reason=kinds)
-    skipped = cells.filter(pl.col("reason").is_not_null()).select(ROW, "reason")
-    records = cells.filter(pl.col("reason").is_null()).drop("reason")
-    return Rows(records, skipped, _overflow(block, records))
+    in_header, above = pl.col(ROW).is_in(block.header_rows), pl.col(ROW) < block.header_rows[0]
+    aside = cells.select(((filled == 0) | in_header | above | is_note).fill_null(False)).to_series()
+    kinds = pl.when(filled == 0).then(pl.lit("empty")).when(in_header).then(pl.lit("header")).otherwise(pl.lit("note"))
+    records = kept(cells, ~aside)
+    return Rows(records, [*roles.values()], cells.filter(aside).select(ROW, reason=kinds), _overflow(block, records))
+
+
+def kept(rows: pl.DataFrame, keep: pl.Series) -> pl.DataFrame:
+    """`rows.filter(keep)`, which is not copied where only a heading and a footer go."""
+    first, count = keep.arg_max() or 0, int(keep.sum())
+    return rows.slice(first, count) if keep.slice(first, count).all() else rows.filter(keep)
 
 
 def _role_text(role: str, columns: Sequence[Column]) -> pl.Expr:
     texts = [pl.col(str(column.index)) for column in columns]
-    if role not in MANY or len(texts) == 1:
+    if len(texts) == 1:
+        return texts[0].alias(role)
+    if role not in MANY:
         return pl.coalesce(texts).alias(role)
     return pl.concat_str(texts, separator=JOINT, ignore_nulls=True).replace("", None).alias(role)
 
@@ -101,10 +119,9 @@ def fill_groups(records: pl.DataFrame, role: str, within: pl.Expr | None = None)
     A blank in a column that otherwise repeats its values is a missing value, and stays one.
     """
     column = records[role]
-    given = column.drop_nulls()
     if not column.null_count() or column[0] is None:
         return records
-    repeats = ((column == column.shift()).sum()) / len(given)
+    repeats = ((column == column.shift()).sum()) / column.count()
     if repeats > 0.5 or column.null_count() < 0.25 * len(column):
         return records
     carried = pl.col(role).forward_fill()
@@ -115,7 +132,7 @@ def headings(grid: Grid, note_rows: pl.Series, vocabulary: Vocabulary) -> pl.Dat
     """What titles say of the rows below, such as `学号：0230101` or a term. Row 0 is the sheet's name."""
     names = (grid.sheet or "", PurePath(grid.file).stem)
     said: list[dict[str, str | int | None]] = [{ROW: 0, "term": next(filter(None, map(term_label_in, names)), None)}]
-    for number, *cells in grid.cells.filter(pl.col(ROW).is_in(note_rows.implode())).iter_rows():
+    for number, *cells in grid.coded.filter(pl.col(ROW).is_in(note_rows.implode())).iter_rows():
         text = " ".join(filter(None, cells))
         facts = {role: value for label, value in LABELLED.findall(text) for role in vocabulary.roles_of(label)}
         whole = " ".join(filter(None, (facts.pop("year", None), facts.pop("term", None))))

@@ -9,13 +9,15 @@ import polars as pl
 from gradecast.intake.calendar import EXCEL_DAY_ZERO, read_date
 from gradecast.intake.cells import translate
 from gradecast.intake.vocabulary import plain
+from gradecast.records.coded import CODED, spread
 from gradecast.records.in_term import TIME
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+PAST_THE_HOUR = r"(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?"
+AFTER_THE_CLOCK = r" ?(?P<after>[ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?"
 CLOCK = (
     r"(?i)^(?P<date>.*?)(?:(?:[ ,T]+|(?P<day_sign>日))(?:at )?(?P<before>[上下]午)? ?"
-    r"(?P<hour>[012]?\d)[:：](?P<minute>[0-5]\d)"
-    r"(?::(?P<second>[0-5]\d)(?:\.\d+)?)? ?(?P<after>[ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?)?$"
+    rf"(?P<hour>[012]?\d)[:：]{PAST_THE_HOUR}{AFTER_THE_CLOCK})?$"
 )
 WEEKDAY = re.compile(r"\(?(星期|周)[一二三四五六日天]\)?|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b")
 NAMED_MONTH = re.compile(rf"(?:(\d\d?)[ -]?)?({'|'.join(MONTHS)})[a-z]*\.?(?: (\d\d?)(?!\d))?(?:,?[ -](\d{{4}}|\d\d))?")
@@ -23,6 +25,7 @@ NAMED_MONTH = re.compile(rf"(?:(\d\d?)[ -]?)?({'|'.join(MONTHS)})[a-z]*\.?(?: (\
 NO_YEAR = 1904
 # A number nearer to zero than this is a day of term.
 MOST_DAYS = 1000
+CELLS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,18 @@ def read_times(cells: pl.Series, year: int | None = None, until: date | None = N
 
     Day and month are read in the one order that suits the whole column. A time zone is not applied.
     """
-    texts = cells.drop_nulls().unique().to_frame("text")
+    hours, past = _on_the_hour(cells)
+    codes = hours.unique().drop_nulls()
+    texts = codes.cast(pl.String).to_frame("text")
     number = pl.col("text").str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
     parts = texts.with_columns(pl.col("text").str.extract_groups(CLOCK).struct.unnest(), number=number)
-    words = parts.select(pl.when(~(pl.col("number").abs() < MOST_DAYS).fill_null(False)).then("date")).to_series()
+    number = pl.col("number")
+    is_day, is_epoch, is_serial = (
+        number.abs() < MOST_DAYS,
+        number.is_between(1e9, 4e9),
+        number.is_between(30_000, 70_000),
+    )
+    words = parts.select(pl.when(~(is_day | is_epoch | is_serial).fill_null(False)).then("date")).to_series()
     readings = [translate(words, lambda text, o=order: _day(text, o), pl.Date) for order in (True, False)]  # type: ignore[misc]
     best, other = sorted(readings, key=pl.Series.null_count)
     if best.null_count() == other.null_count():
@@ -53,22 +64,43 @@ def read_times(cells: pl.Series, year: int | None = None, until: date | None = N
     hour, minute, second = (pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hour", "minute", "second"))
     half = pl.coalesce("before", "after").str.to_lowercase()
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * half.is_in(["pm", "下午"]))
-    number = pl.col("number")
     found = parts.select(
-        "text",
-        time=pl.when(number.is_between(1e9, 4e9))
+        clocked=pl.col("hour").is_not_null(),
+        time=pl.when(is_epoch)
         .then(pl.from_epoch(number.cast(pl.Int64, strict=False)))
-        .when(number.is_between(30_000, 70_000))
+        .when(is_serial)
         .then(pl.lit(EXCEL_DAY_ZERO).cast(TIME) + pl.duration(seconds=(number.clip(0, 70_000) * 86_400).round()))
         .otherwise(dates.cast(TIME) + pl.duration(hours=hour, minutes=minute, seconds=second))
         .cast(TIME),
-        day=pl.when(number.abs() < MOST_DAYS).then(number.ceil()).cast(pl.Int32),
+        day=pl.when(is_day).then(number.ceil()).cast(pl.Int32),
         yearless=(best.dt.year() == NO_YEAR) & (year is None and until is None),
     )
-    rows = cells.to_frame("text").join(found, on="text", how="left", maintain_order="left")
-    yearless = rows["yearless"].fill_null(False)
-    unread = cells.is_not_null() & rows["time"].is_null() & rows["day"].is_null() & ~yearless
-    return Times(rows["time"], rows["day"], unread, yearless)
+    clocked, time, day, yearless = (spread(column, codes, hours) for column in found)
+    time += ((past * clocked).cast(pl.Int64) * 1_000_000).cast(pl.Duration("us"))
+    yearless = yearless.fill_null(False)
+    return Times(time, day, cells.is_not_null() & time.is_null() & day.is_null() & ~yearless, yearless)
+
+
+def _on_the_hour(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Each text with its clock turned back to the hour, coded, and the seconds that were taken off.
+
+    A log has millions of different times, and only thousands of different hours.
+    """
+    hours, past = [pl.Series(dtype=CODED)], [pl.Series(dtype=pl.Int16)]
+    for start in range(0, len(cells), CELLS_AT_ONCE):
+        texts = cells.slice(start, CELLS_AT_ONCE).cast(pl.String)
+        heads, tails = texts.str.splitn(":", 2).struct.unnest()
+        tails = tails.cast(CODED)
+        codes = tails.unique().drop_nulls()
+        minute, second, rest = codes.cast(pl.String).str.extract_groups(f"(?i)^{PAST_THE_HOUR}(.*)$").struct.unnest()
+        seconds = minute.cast(pl.Int16) * 60 + second.cast(pl.Int16).fill_null(0)
+        turned = (":00" + rest).set(~rest.str.contains(f"(?i)^{AFTER_THE_CLOCK}$").fill_null(False), None)
+        turned = heads + spread(turned, codes, tails)
+        # After a full-width colon, the first plain one stands before the seconds.
+        clocked = turned.is_not_null() & ~heads.str.contains("：", literal=True)
+        hours.append(turned.zip_with(clocked, texts).cast(CODED))
+        past.append((spread(seconds, codes, tails) * clocked).fill_null(0))
+    return pl.concat(hours), pl.concat(past)
 
 
 def date_in(text: str, year: int | None = None, until: date | None = None) -> datetime | None:

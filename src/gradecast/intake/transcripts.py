@@ -18,6 +18,7 @@ from gradecast.intake.recoded import apply_merges, propose_merges
 from gradecast.intake.sittings import SittingReader
 from gradecast.intake.vocabulary import Vocabulary, header_key
 from gradecast.messages import InputError, Message
+from gradecast.records.ordering import sort_rows
 from gradecast.records.scale import Scale
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import (
@@ -131,7 +132,7 @@ def _assemble(rows: pl.DataFrame, scale: Scale, settings: Settings, vocabulary: 
 
 
 def in_order(marks: pl.DataFrame) -> pl.DataFrame:
-    return marks.sort("term", "student", "course", "attempt", "status", "grade")
+    return sort_rows(marks, ("term", "student", "course", "attempt", "status", "grade"))
 
 
 def with_usual_credits(marks: pl.DataFrame, rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:

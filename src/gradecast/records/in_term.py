@@ -101,11 +101,11 @@ def place_in_terms(rows: pl.DataFrame, calendar: pl.DataFrame | None, term: str 
     if calendar is not None and rows["term"].null_count():
         starts = calendar.sort("start")
         dates = rows.select(pl.coalesce(moments).dt.date() + EARLY).to_series()
-        terms = pl.concat([pl.Series([None], dtype=pl.String), starts["term"]])
+        terms = pl.concat([pl.Series([None], dtype=pl.String), starts["term"]]).cast(rows["term"].dtype)
         found = terms.gather(starts["start"].search_sorted(dates, "right"))
         found = found.set((dates - EARLY - LONGEST_TERM > starts["start"][-1]).fill_null(False), None)
         rows = rows.with_columns(
-            term=pl.coalesce("term", pl.when(dates.is_null()).then(pl.lit(term, pl.String)).otherwise(found))
+            term=pl.coalesce("term", pl.when(dates.is_null()).then(pl.lit(term, terms.dtype)).otherwise(found))
         )
     elif term:
         rows = rows.with_columns(pl.col("term").fill_null(term))

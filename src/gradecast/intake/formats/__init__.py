@@ -1,18 +1,19 @@
 """Files to grids. A file's form is told from its first bytes, because extensions lie."""
 
+import io
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import polars as pl
 
-from gradecast.intake.formats.delimited import read_delimited
+from gradecast.intake.formats.delimited import SAMPLE_CHARACTERS, read_delimited
 from gradecast.intake.formats.frames import frame_grid, read_parquet
 from gradecast.intake.grid import Grid
 from gradecast.intake.limits import MEGABYTE, check_limit
 from gradecast.messages import InputError, Message
-from gradecast.records.decoding import decode
+from gradecast.records.decoding import open_text
 
 Source = str | os.PathLike[str] | pl.DataFrame
 # Grids that were read before stand for their files.
@@ -60,39 +61,50 @@ def _read_file(path: Path, encoding: str | None) -> list[Grid]:
     file = str(path)
     try:
         check_limit(file, megabytes=path.stat().st_size / MEGABYTE)
-        data = path.read_bytes()
+        with path.open("rb") as opened:
+            # A pipe cannot be read twice.
+            stream = opened if opened.seekable() else io.BytesIO(opened.read())
+            grids = [grid for grid in _read_stream(file, stream, encoding) if _has_text(grid)]
     except FileNotFoundError:
         raise InputError(Message("intake.no_such_file", file=file)) from None
     except OSError as error:
         raise InputError(Message("records.unreadable", file=file, why=error.strerror)) from None
-    grids = [grid for grid in _read_bytes(file, data, encoding) if _has_text(grid)]
     if not grids:
         raise InputError(Message("intake.empty_file", file=file))
     return grids
 
 
-def _read_bytes(file: str, data: bytes, encoding: str | None) -> list[Grid]:
+def _read_stream(file: str, stream: BinaryIO, encoding: str | None) -> list[Grid]:
+    start = stream.read(max(map(len, NOT_TABLES)))
+    stream.seek(0)
     # The workbook and markup readers are imported only for a file that needs them.
-    if data.startswith((ZIP, OLE)):
+    if start.startswith((ZIP, OLE)):
         from gradecast.intake.formats.workbooks import read_workbook
 
-        return read_workbook(file, data, packed=data.startswith(ZIP))
-    if data.startswith(PARQUET):
-        return [read_parquet(file, data)]
-    if data.startswith(NOT_TABLES):
+        return read_workbook(file, stream.read(), packed=start.startswith(ZIP))
+    if start.startswith(PARQUET):
+        return [read_parquet(file, stream.read())]
+    if start.startswith(NOT_TABLES):
         raise InputError(Message("intake.not_a_table", file=file, kinds=EXTENSIONS))
     try:
-        text = decode(data, encoding).lstrip("\ufeff")
-    except UnicodeError:
-        raise InputError(Message("intake.bad_encoding", file=file)) from None
+        text = open_text(stream, encoding)
     except LookupError:
         raise InputError(Message("intake.unknown_encoding", encoding=encoding)) from None
-    if text[:1000].lstrip().startswith("<"):
+    try:
+        with text:
+            return _read_text(file, text)
+    except UnicodeError:
+        raise InputError(Message("intake.bad_encoding", file=file)) from None
+
+
+def _read_text(file: str, text: io.TextIOWrapper) -> list[Grid]:
+    head = text.read(2 * SAMPLE_CHARACTERS).lstrip("\ufeff")
+    if head[:1000].lstrip().startswith("<"):
         from gradecast.intake.formats.markup import read_markup
 
-        return read_markup(file, text)
-    return [read_delimited(file, text)]
+        return read_markup(file, head + text.read())
+    return [read_delimited(file, head, text)]
 
 
 def _has_text(grid: Grid) -> bool:
-    return any(grid.cells[name].count() for name in grid.columns)
+    return any(grid.coded[name].count() for name in grid.columns)

@@ -19,7 +19,9 @@ from gradecast.intake.problems import Problems
 from gradecast.intake.roles import RoleFinder
 from gradecast.intake.vocabulary import Vocabulary
 from gradecast.messages import InputError, Message
+from gradecast.records.coded import CODED, as_text, different
 from gradecast.records.in_term import DAYS, SCHEMAS, InTerm, place_in_terms
+from gradecast.records.ordering import sort_rows
 from gradecast.records.settings import Settings
 
 __all__ = ["Binding", "Upload", "Uploads", "read_in_term", "uploads_of"]
@@ -48,7 +50,18 @@ def read_in_term(
 
     Given a transcript's `courses`, a course is also found in a title or a file's name, and is spelt as it is there.
     """
-    fallback, problems = fallback or Binding(), Problems()
+    # A log's text stays coded until the end, when the grids are gone and the rows are in order.
+    records = _read_sheets(uploads, settings, fallback or Binding(), calendar, courses)
+    if courses is not None:
+        records = records.each(lambda rows: _with_known_courses(rows, courses))
+    records = tidied(number_the_named(records))
+    return records.each(as_text)
+
+
+def _read_sheets(
+    uploads: Uploads, settings: Settings, fallback: Binding, calendar: pl.DataFrame | None, courses: pl.DataFrame | None
+) -> InTerm:
+    problems = Problems()
     finder = RoleFinder((*DETAILS, *FIELDS), Vocabulary(settings.words, in_term=True), settings.columns)
     parts, left_out = defaultdict[str, list[pl.DataFrame]](list), defaultdict[str, list[str]](list)
     empty = dict[str, Sequence[Message]]()
@@ -66,7 +79,7 @@ def read_in_term(
                     continue
                 # One sheet of records makes a file worth reading, whatever its other sheets hold.
                 empty[grid.file] = ()
-                for name, rows in _in_terms(found, sheet.who, calendar, fallback.term).items():
+                for name, rows in _in_terms(found, sheet.people, calendar, fallback.term).items():
                     parts[name].append(rows)
     problems.add(*(problem for some in empty.values() for problem in some))
     problems.raise_any()
@@ -75,10 +88,7 @@ def read_in_term(
 
     frames = {name: _joined(parts[name], name) for name in SCHEMAS}
     notes = [Message(code, headers=list(dict.fromkeys(some))[:MOST_HEADERS]) for code, some in left_out.items() if some]
-    records = InTerm(**frames, notes=tuple(notes))
-    if courses is not None:
-        records = records.each(lambda rows: _with_known_courses(rows, courses))
-    return tidied(number_the_named(records))
+    return InTerm(**frames, notes=tuple(notes))
 
 
 def uploads_of(uploads: Uploads) -> list[Upload]:
@@ -95,7 +105,7 @@ def tidied(records: InTerm) -> InTerm:
             rest = pl.exclude(key)
             rows = rows.sort(*key, *best, rest, nulls_last=True).filter(pl.struct(key).is_first_distinct())
         else:
-            rows = rows.sort(pl.all())
+            rows = sort_rows(rows, rows.columns)
         frames[name] = rows
     return InTerm(**frames, notes=records.notes)
 
@@ -120,34 +130,37 @@ def _in_terms(
     frames = {name: pl.concat(_typed(part, name) for part in some) for name, some in found.items() if some}
     # Last year's class may be exported today, so the records' own dates go before the snapshot's.
     dated = [place_in_terms(rows.drop("as_of", strict=False), calendar)["term"] for rows in frames.values()]
-    terms = pl.concat(dated).drop_nulls().unique()
-    if len(terms) == 1 and not pl.concat(rows["term"] for rows in frames.values()).count():
+    terms = pl.concat(map(different, dated)).unique()
+    if len(terms) == 1 and not any(rows["term"].count() for rows in frames.values()):
         frames = {name: _undated_into(rows, terms[0]) for name, rows in frames.items()}
     term = term if terms.is_empty() else terms[0] if len(terms) == 1 else None
     frames = {name: place_in_terms(rows, calendar, term) for name, rows in frames.items()}
     people = _typed(people, "people").unique()
     if people["term"].null_count():
-        seen = pl.concat(rows.select("student", seen="term").unique() for rows in frames.values()).unique()
+        seen = pl.concat(as_text(rows.select("student", seen="term").unique()) for rows in frames.values()).unique()
         people = people.join(seen, on="student", how="left").with_columns(pl.coalesce("term", "seen")).drop("seen")
     return frames | {"people": place_in_terms(people, calendar, term)}
 
 
 def _undated_into(rows: pl.DataFrame, term: str) -> pl.DataFrame:
     own = [pl.col(moment).is_null() for moment in DAYS if moment in rows.columns and moment != "as_of"]
-    return rows.with_columns(term=pl.when(True, *own).then(pl.lit(term)))
+    return rows.with_columns(term=pl.when(True, *own).then(pl.lit(term, rows.schema["term"])))
 
 
 def _typed(rows: pl.DataFrame, name: str) -> pl.DataFrame:
-    return rows.select(pl.col(column).cast(kind) for column, kind in SCHEMAS[name].items())
+    text = CODED if name == "events" else pl.String
+    return rows.select(
+        pl.col(column).cast(text if kind == pl.String else kind) for column, kind in SCHEMAS[name].items()
+    )
 
 
 def _joined(sheets: list[pl.DataFrame], name: str) -> pl.DataFrame:
     """Two equal events in one sheet are two clicks; in two sheets they are one click exported twice."""
     if name in _MERGES or len(sheets) < 2:
-        return pl.concat([pl.DataFrame(schema=SCHEMAS[name]), *sheets])
+        return pl.concat(sheets or [pl.DataFrame(schema=SCHEMAS[name])])
     key = [column for column in SCHEMAS[name] if not column.startswith("as_of")]
     counted = pl.concat(rows.with_columns(nth=pl.int_range(pl.len()).over(key)) for rows in sheets)
-    return counted.sort(pl.all()).unique([*key, "nth"], keep="first").drop("nth")
+    return sort_rows(counted, counted.columns).unique([*key, "nth"], keep="first").drop("nth")
 
 
 def _with_known_courses(rows: pl.DataFrame, courses: pl.DataFrame) -> pl.DataFrame:

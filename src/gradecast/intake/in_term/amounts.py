@@ -21,15 +21,16 @@ SHARES = ("tasks_share", "attendance_rate")
 
 
 def read_events(sheet: Sheet) -> pl.DataFrame:
+    """With their text coded."""
     column = sheet.column("time")
     if column is None:
         raise InputError(missing(sheet.block, "time"))
     time, day = sheet.times(column)
-    sheet.refuse(column, sheet.cells(column).is_null(), "intake.unclear_time")
-    texts = {role: sheet.cells(sheet.column(role)) for role in ("action", "resource", "kind")}
-    return sheet.frame(
-        time=time, day=day, **texts, seconds=_amounts(sheet, "seconds", sheet.column("seconds"))["value"]
-    )
+    sheet.refuse(column, sheet.coded(column).is_null(), "intake.unclear_time")
+    texts = {role: sheet.coded(sheet.column(role)) for role in ("action", "resource", "kind")}
+    stated = sheet.column("seconds")
+    seconds = _amounts(sheet, "seconds", stated)["value"] if stated else pl.lit(None, pl.Float64)
+    return sheet.who.with_columns(time=time, day=day, **texts, seconds=seconds)
 
 
 def read_measures(sheet: Sheet, layout: Layout) -> tuple[list[pl.DataFrame], list[pl.DataFrame]]:
@@ -81,7 +82,7 @@ def _amounts(sheet: Sheet, measure: str, column: Column | None) -> pl.DataFrame:
         value, _, out_of = re.sub(f" ?({counted})$", "", text).partition("/")
         return parse_number(value), 100 if text.endswith("%") else parse_number(out_of)
 
-    cells = sheet.cells(column)
+    cells = sheet.coded(column)
     amounts = interpret(cells.to_frame("text"), ["text"], read, {"value": pl.Float64, "out_of": pl.Float64}).drop(
         "text"
     )

@@ -102,7 +102,9 @@ def _key(name: str, turn: int = 0) -> str:
 
 def _renamed(records: InTerm, found: pl.DataFrame) -> InTerm:
     def rename(rows: pl.DataFrame) -> pl.DataFrame:
-        numbers = rows.select(SITTING).join(found, on=SITTING, how="left", nulls_equal=True, maintain_order="left")
+        kinds = rows.select(SITTING).schema
+        theirs = found.cast({**kinds, "number": kinds["student"]})
+        numbers = rows.select(SITTING).join(theirs, on=SITTING, how="left", nulls_equal=True, maintain_order="left")
         return rows.with_columns(student=pl.coalesce(numbers["number"], "student"))
 
     return records.each(rename) if found.height else records
