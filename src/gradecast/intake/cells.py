@@ -1,5 +1,6 @@
 """Reading cells: numbers as people type them, and each different text of a column only once."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from gradecast.intake.problems import Problems
 from gradecast.intake.vocabulary import Vocabulary, plain
 
 _SPELLINGS: list[tuple[re.Pattern[str], Callable[[str], str]]] = [
-    (re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?"), str),
+    (re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d{1,2})?"), str),
     # 1,234 could be a thousand or a little over one, so a lone comma before three digits is not read.
     (re.compile(r"[-+]?(\d+,(\d{1,2}|\d{4,})|0,\d+)"), lambda text: text.replace(",", ".")),
     (re.compile(r"[-+]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})"), lambda text: text.replace(",", "")),
@@ -21,7 +22,8 @@ _SPELLINGS: list[tuple[re.Pattern[str], Callable[[str], str]]] = [
 
 def parse_number(text: str) -> float | None:
     text = plain(text).lstrip("'").replace("。", ".")
-    return next((float(mend(text)) for spelling, mend in _SPELLINGS if spelling.fullmatch(text)), None)
+    numbers = (float(mend(text)) for spelling, mend in _SPELLINGS if spelling.fullmatch(text))
+    return next(filter(math.isfinite, numbers), None)
 
 
 def interpret(

@@ -9,7 +9,7 @@ from gradecast.intake.vocabulary import Vocabulary, plain
 from gradecast.records.scale import HUNDRED_POINT_PASS
 
 NUMBER = re.compile(r"(?<![a-z])-?\d+(?:[.,]\d+)*")
-BRACKETS = re.compile(r"[(\[【](.*?)[)\]】]")
+BRACKETS = re.compile(r"[(\[【](.{0,1000}?)[)\]】]")
 PUNCTUATION = " /|,;:-、'"
 # Of several flags, the one that comes first here decides.
 PRECEDENCE = ("void", "misconduct", "withdrawn", "exempt", "absent", "deferred", "enrolled", "graded")

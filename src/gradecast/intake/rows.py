@@ -19,7 +19,7 @@ from gradecast.records.terms import term_label_in
 # Between the texts of several columns of one role.
 JOINT = " | "
 _WORD = r"[^\s:：|,，;；]"
-LABELLED = re.compile(rf"({_WORD}+(?: (?i:id|name|no|number|code))?)\s*[:：]\s*({_WORD}+)(?!{_WORD}*[:：])")
+LABELLED = re.compile(rf"(?<!{_WORD})({_WORD}++(?: (?i:id|name|no|number|code))?)\s*[:：]\s*({_WORD}++)(?![:：])")
 KEY_ALONE = r"^[A-Za-z]*\d[\w.-]*$"
 LABEL, RULE = r"^[^\d:：]{1,24}[:：]", r"^[-=_*]{3,}$|^#\s"
 

@@ -43,7 +43,7 @@ class CellReader:
     def of(cls, columns: Iterable[pl.Series], vocabulary: Vocabulary, blanks: Iterable[str] = ()) -> "CellReader":
         words = load_words("tables")
         units = "|".join([vocabulary.units.pattern, *map(re.escape, words["units"])])
-        return cls(frozenset(map(plain, [*vocabulary.blanks, *words["blanks"], *blanks])), units, _decimal(columns))
+        return cls(frozenset(map(plain, [*vocabulary.blanks, *words["blanks"], *blanks])), units, decimal_mark(columns))
 
     def words(self, cells: pl.Series) -> pl.Series:
         """With blanks as nulls, and whole numbers spelt one way."""
@@ -61,7 +61,7 @@ class CellReader:
         given = (~texts.is_in(list(self.blanks))).fill_null(False)
         parts = texts.str.extract_groups(rf"^'?([-+]?[.,]?\d[\d.,。 ]*?(?:e[-+]?\d+)?) ?({self.units})?$")
         digits, unit = (field.set(~given, None) for field in parts.struct.unnest())
-        decimal = _decimal([digits]) or self.decimal
+        decimal = decimal_mark([digits]) or self.decimal
         values = digits.cast(pl.Float64, strict=False)
         odd = (values.is_null() | (digits.str.contains(THREE_DIGITS) & (decimal == ","))).fill_null(False)
         mended = translate(digits.set(~odd, None), lambda text: _parse(text, decimal), pl.Float64)
@@ -79,7 +79,7 @@ def _folded(texts: pl.Series) -> pl.Series:
     return texts.str.normalize("NFKC").str.to_lowercase().str.replace_all("[‐-–−]", "-").str.strip_chars_end(".。")
 
 
-def _decimal(columns: Iterable[pl.Series]) -> DecimalMark:
+def decimal_mark(columns: Iterable[pl.Series]) -> DecimalMark:
     texts = [column for column in columns if column.dtype == pl.String]
     comma, point = (any(c.str.contains(mark).any() for c in texts) for mark in (DECIMAL_COMMA, DECIMAL_POINT))
     return None if comma == point else "," if comma else "."

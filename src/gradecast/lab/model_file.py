@@ -6,8 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from gradecast.lab.encoding import CategoryInput, Encoder, NumberInput
+from gradecast.lab.encoding import Encoder
 from gradecast.lab.model import Model
 from gradecast.lab.ranges import Ranges
 from gradecast.messages import InputError, Message
@@ -56,7 +57,6 @@ def _checksum(body: object) -> str:
 
 def _build(body: dict[str, Any]) -> Model:
     roles, nets = body["encoder"], body["predictor"]
-    inputs = tuple((CategoryInput if "seen" in role else NumberInput)(**_tuples(role)) for role in roles["inputs"])
     parts = tuple(
         Part(
             Network(**_tuples(part["network"])),
@@ -72,7 +72,7 @@ def _build(body: dict[str, Any]) -> Model:
     )
     floors = Floors(np.array(nets["floors"]["columns"], np.intp), np.array(nets["floors"]["values"], float))
     return Model(
-        Encoder(inputs, roles["target"], tuple(roles["classes"])),
+        TypeAdapter(Encoder).validate_json(to_json(roles), strict=True),
         Predictor(of_inputs, parts, of_targets, floors, tuple(nets["limits"])),
         None if roles["classes"] else Ranges(**_tuples(body["ranges"])),
     )
@@ -89,7 +89,7 @@ def _tried(model: Model) -> Model:
         raise ValueError("weights")
     with np.errstate(divide="raise", invalid="raise"):
         outputs = model.predictor.predict(np.zeros((1, len(model.encoder.labels()))))
-    if outputs.shape[1] != max(len(model.encoder.classes), 1):
+    if outputs.shape != (1, max(len(model.encoder.classes), 1)):
         raise ValueError("outputs")
     model.describe(outputs)
     return model

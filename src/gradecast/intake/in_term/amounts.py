@@ -9,8 +9,10 @@ from gradecast.intake.headers import Column
 from gradecast.intake.in_term.items import Layout
 from gradecast.intake.in_term.sheets import WORDS, Sheet
 from gradecast.intake.roles import missing
+from gradecast.intake.table_numbers import THREE_DIGITS, decimal_mark
 from gradecast.intake.vocabulary import load_words, plain
 from gradecast.messages import InputError
+from gradecast.records.coded import different, each_text
 from gradecast.records.in_term import CAMPUS_MEASURES
 
 UNITS: dict[str, int] = WORDS["units"]
@@ -88,17 +90,30 @@ def _amounts(sheet: Sheet, measure: str, column: Column | None) -> pl.DataFrame:
     )
     unread = cells.is_not_null() & ~(amounts["value"] >= 0).fill_null(False)
     sheet.refuse(column, unread, "intake.not_an_amount")
+    sheet.refuse(column, _may_be_thousands(sheet, cells, measure) & ~unread, "intake.point_or_thousand")
     if measure not in SHARES:
         return amounts
     whole = pl.when(pl.col("value").filter(pl.col("out_of").is_null()).max() <= 1).then(1).otherwise(100)
     return amounts.with_columns(value=100 * pl.col("value") / pl.coalesce("out_of", whole), out_of=100.0)
 
 
+def _may_be_thousands(sheet: Sheet, cells: pl.Series, measure: str) -> pl.Series:
+    """1.300 in a sheet with decimal commas, or among whole seconds where nothing shows a decimal point."""
+    doubtful = each_text(cells, lambda texts: texts.str.contains(THREE_DIGITS)).fill_null(False)
+    if not doubtful.any():
+        return doubtful
+    texts = different(cells)
+    others = (different(sheet.rows[name]) for name in sheet.block.grid.columns)
+    mark = decimal_mark([texts]) or decimal_mark(others)
+    among_whole = measure == "seconds" and decimal_mark([texts]) is None and texts.str.contains(r"^[1-9]\d{0,2}$").any()
+    return doubtful & (mark == "," or among_whole)
+
+
 def _seconds(text: str, unit: int) -> float | None:
     """Of 1.5, 1小时30分钟 or 1:30:00."""
-    if match := re.fullmatch(r"(\d+):(\d\d)(?::(\d\d))?", text):
+    if match := re.fullmatch(r"(\d{1,9}):(\d\d)(?::(\d\d))?", text):
         return int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3] or 0)
-    if re.fullmatch(rf"(?:\d+(?:\.\d+)? ?(?:{_UNIT}) ?)+", text):
+    if re.fullmatch(rf"(?:\d{{1,15}}(?:\.\d+)? ?(?:{_UNIT}) ?)+", text):
         return sum(float(number) * UNITS[name] for number, name in re.findall(rf"([\d.]+) ?({_UNIT})", text))
     number = parse_number(text)
     return None if number is None else number * unit

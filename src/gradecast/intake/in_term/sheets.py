@@ -205,7 +205,7 @@ def _settle_student(block: Block, assigned: dict[str, list[Column]]) -> dict[str
     """Canvas heads its names Student, beside the number in SIS User ID."""
     found = assigned.get("student", [])
     named = [column for column in found if plain(column.header) == "student"]
-    if named and len(found) > 1:
+    if named and len(found) > len(named):
         return assigned | {"student": [column for column in found if column not in named], "name": named}
     return assigned
 
