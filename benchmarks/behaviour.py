@@ -1,10 +1,9 @@
 """A real Moodle log as a model of its marks, and a large simulated log's indicators beside pandas'."""
 
 import argparse
-import resource
+import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from benchmarks.timing import best_of, command, print_table
+from benchmarks.timing import best_of, print_table
 from gradecast.api.behaviour import profile_learners
 from gradecast.behaviour.log_indicators import COUNTED, SAME_DEED, SESSION_GAP, WORDS, WRITTEN_TWICE, log_indicators
 from gradecast.behaviour.traits import TRAITS
@@ -117,13 +116,23 @@ def beside_pandas(file: Path) -> list[object]:
     return [f"{log.height:,}", same, f"{fast:.1f}", f"{slow:.1f}", f"{slow / fast:.1f}x"]
 
 
-def from_parquet(file: Path) -> None:
-    """Run in a process of its own, to print its peak megabytes and CPU seconds."""
-    log = pl.scan_parquet(file)
-    members = log.select(SITTING).unique().collect(engine="streaming")
-    rows = log.select(pl.len()).collect().item()
-    log_indicators((log.slice(start, BATCH).collect() for start in range(0, rows, BATCH)), members)
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024, f"{time.process_time():.1f}")
+def pandas_from_csv(file: Path) -> None:
+    """Told each column's type and the form of the times, which the command has to work out."""
+    import pandas as pd
+
+    kinds = dict.fromkeys((*SITTING, "action", "resource", "kind"), "category")
+    log = pd.read_csv(file, dtype=kinds, parse_dates=["time"], date_format="%Y-%m-%d %H:%M:%S")
+    with_pandas(log.assign(day=(log["time"] - START).dt.days + 1))
+
+
+def measured(*arguments: object) -> tuple[float, int]:
+    """The CPU seconds and peak megabytes of a Python module, run in a process of its own."""
+    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return round(usage.ru_utime + usage.ru_stime, 1), usage.ru_maxrss // 1024
 
 
 def moodle(data: Path) -> None:
@@ -144,29 +153,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of public data")
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--csv-rows", type=int, default=1_000_000, help="rows for the whole command, from CSV")
-    parser.add_argument("--parquet", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--pandas", type=Path, help=argparse.SUPPRESS)
     given = parser.parse_args()
-    if given.parquet:
-        return from_parquet(given.parquet)
+    if given.pandas:
+        return pandas_from_csv(given.pandas)
     if given.data:
         moodle(given.data)
     with TemporaryDirectory() as folder:
         # A child's peak memory starts at its parent's, so the children go first, and the log is written in pieces.
         stored, csv = Path(folder), Path(folder) / "simulated-log.csv"
-        for number, batch in enumerate(simulated_log(given.rows)):
-            batch.write_parquet(stored / f"{number:03}.parquet")
         with csv.open("wb") as file:
-            for number, batch in enumerate(simulated_log(given.csv_rows)):
+            for number, batch in enumerate(simulated_log(given.rows)):
+                batch.write_parquet(stored / f"{number:03}.parquet")
                 batch.drop("day", "seconds").write_csv(file, include_header=not number, datetime_format="%F %T")
-        child = [sys.executable, "-m", "benchmarks.behaviour", "--parquet", stored / "*.parquet"]
-        megabytes, seconds = subprocess.run(child, check=True, capture_output=True, text=True).stdout.split()
-        whole = command("behaviour", csv, "-o", stored / "out.csv")
         print_table(
-            ["Path", "Events", "Seconds", "Peak MB"],
+            [f"{given.rows:,} events from CSV", "CPU seconds", "Peak MB"],
             [
-                ["Indicators from stored events", f"{given.rows:,}", seconds, megabytes],
-                ["The command, from CSV", f"{given.csv_rows:,}", f"{whole[0]:.1f}", f"{whole[1]:.0f}"],
+                ["The command", *measured("gradecast", "behaviour", csv, "-o", stored / "out.csv")],
+                ["pandas, reading and aggregating", *measured("benchmarks.behaviour", "--pandas", csv)],
             ],
         )
         print_table(["Events", "Identical", "CPU seconds", "pandas", "Ratio"], [beside_pandas(stored / "*.parquet")])
