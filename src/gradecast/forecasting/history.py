@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 
 from gradecast.forecasting.averages import Codes
 from gradecast.nets.arrays import Floats
+from gradecast.records.coded import CODED, each_text
+from gradecast.records.ordering import sort_rows
+from gradecast.records.portions import by_students
+from gradecast.records.scale import Scale
 from gradecast.records.terms import clock, number_of
 from gradecast.records.transcript import HAS_RESULT, SITTING, UNDATED, Transcript, failed
 
@@ -21,10 +25,14 @@ def enrolments(transcript: Transcript) -> pl.DataFrame:
 
     `cleared_in` is the term of a passed resit. A deferred exam's mark is left out: it comes a term late.
     """
-    marks = transcript.marks.filter(~pl.col("status").is_in(["void", "exempt"]))
+    return by_students(lambda marks: _enrolments(marks, transcript.scale), transcript.marks)
+
+
+def _enrolments(marks: pl.DataFrame, scale: Scale) -> pl.DataFrame:
+    marks = marks.filter(~pl.col("status").is_in(["void", "exempt"]))
     if (marks["attempt"] == "retake").any():
         marks = marks.filter(~UNDATED)
-    marks = marks.with_columns(failed=failed(transcript.scale))
+    marks = marks.with_columns(failed=failed(scale))
     resits, firsts = marks.filter(attempt="resit"), marks.filter(pl.col("attempt") != "resit")
     on_time = pl.col("note").ne_missing("deferred")
     firsts = firsts.with_columns(pl.when(on_time).then(pl.col("grade", "failed")))
@@ -42,6 +50,22 @@ def enrolments(transcript: Transcript) -> pl.DataFrame:
     cleared = passed.agg(cleared_in=pl.col("term").min()).rename({"sat": "term"})
     columns = (*SITTING, "grade", "failed", "status", "credits", "section", "teacher", "course_type")
     return pl.concat([firsts.select(columns), implied.select(columns)]).join(cleared, on=SITTING, how="left")
+
+
+def in_history_order(rows: pl.DataFrame) -> pl.DataFrame:
+    """A history of rows that are in this order needs no copy of them."""
+    return _numbered_and_sorted(rows).select(rows.columns)
+
+
+def _numbered_and_sorted(rows: pl.DataFrame) -> pl.DataFrame:
+    """Numbered in order of the upper-case text, so that neither case nor the order of rows matters."""
+
+    def numbered(name: str) -> pl.Series:
+        ranks = each_text(rows[name].cast(CODED), lambda texts: texts.str.to_uppercase().rank("dense"))
+        return (ranks.cast(pl.Int32).fill_null(0) - 1).alias(f"_{name}")
+
+    numbers = [numbered(name) for name in ("term", "course", "section", "teacher", "student")]
+    return sort_rows(rows.with_columns(numbers), [column.name for column in numbers])
 
 
 @dataclass(frozen=True)
@@ -67,14 +91,7 @@ class History:
 
     @classmethod
     def of(cls, transcript: Transcript, rows: pl.DataFrame) -> "History":
-        def numbered(name: str) -> pl.Series:
-            """In order of the upper-case text, so that neither case nor the order of rows matters."""
-            texts = rows[name].drop_nulls().unique()
-            ranks = texts.str.to_uppercase().rank("dense").cast(pl.Int64) - 1
-            return rows[name].replace_strict(texts, ranks, default=-1, return_dtype=pl.Int64).alias(f"_{name}")
-
-        rows = rows.with_columns(numbered(name) for name in (*SITTING, "section", "teacher"))
-        rows = rows.sort("_term", "_course", "_section", "_teacher", "_student").with_columns(
+        rows = _numbered_and_sorted(rows).with_columns(
             _offering=pl.struct("_term", "_course").rle_id(),
             _section=pl.struct("_term", "_course", "_section", "_teacher").rle_id(),
         )

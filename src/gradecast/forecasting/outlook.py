@@ -60,8 +60,8 @@ def look_ahead(replay: Replay, term: int, rows: pl.DataFrame, assessor: Assessor
         chance=clearing.stays_after_mark((pending["mark"].to_numpy() - scale.low) / scale.span)
     )
     open_ = _open_courses(rows, records, pending)
-    closed = records.join(open_, on=KEY, how="anti")
-    settled = assessor.tally(closed, name, assessor.warnings(name, known))
+    records = records.filter(pl.col("student").is_in(rows["student"].unique().implode()))
+    settled = assessor.tally(records.join(open_, on=KEY, how="anti"), name, assessor.warnings(name, known))
     correlation = _correlation(replay, term)
     shares = _simulate(open_, settled, correlation, assessor, replay.seed)
 
@@ -89,7 +89,7 @@ def _open_courses(rows: pl.DataFrame, records: pl.DataFrame, pending: pl.DataFra
     `rows` and `pending` come with that chance for the term's own sitting, and for last term's resit.
     """
     uncleared = pending.select(*KEY, uncleared="chance")
-    passed = records.filter("passed").select(KEY)
+    passed = records.select(*KEY, "passed").filter("passed").join(rows, on=KEY, how="semi")
     kinds = records.group_by("course").agg(pl.col("required").mean() >= 0.5)
     taken = rows.join(passed, on=KEY, how="anti").join(kinds, on="course", how="left")
     taken = taken.join(uncleared, on=KEY, how="left").select(

@@ -14,13 +14,29 @@ from gradecast.nets.arrays import Floats
 class Rows:
     """Some of a history's rows. `ages` holds each term's age, in regular terms."""
 
+    history: History
     index: Codes
-    student: Codes
-    course: Codes
-    term: Codes
-    offering: Codes
-    section: Codes
     ages: Floats
+
+    @cached_property
+    def student(self) -> Codes:
+        return self.history.student[self.index]
+
+    @cached_property
+    def course(self) -> Codes:
+        return self.history.course[self.index]
+
+    @cached_property
+    def term(self) -> Codes:
+        return self.history.term[self.index]
+
+    @cached_property
+    def offering(self) -> Codes:
+        return self.history.offering[self.index]
+
+    @cached_property
+    def section(self) -> Codes:
+        return self.history.section[self.index]
 
     def decay(self, rate: float) -> Floats:
         """Weights that fall by `rate` with each term of age."""
@@ -86,7 +102,4 @@ class Past:
         return self._rows(np.flatnonzero(~np.isnan(results[: self.history.edges[self.term]])))
 
     def _rows(self, index: Codes) -> Rows:
-        h = self.history
-        codes = (h.student, h.course, h.term, h.offering, h.section)
-        student, course, term, offering, section = (values[index] for values in codes)
-        return Rows(index, student, course, term, offering, section, self.ages)
+        return Rows(self.history, index, self.ages)

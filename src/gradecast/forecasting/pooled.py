@@ -104,6 +104,7 @@ def fit_pooled(history: History, first_term: int, inputs_by_term: Sequence[Input
     scaling = InputScaling.of(names, table)
     network = Network((len(names), HIDDEN_UNITS, 3), ("poslin", "purelin"))
     objective = Objective(network, scaling.apply(table), loss)
+    del table, inputs, values  # The objective has its own copy.
     weights = _train(objective, loss, Luck(history, rows, marked), seed)
     regular = int((~history.short[1 : first_term + len(terms)]).sum())
     return Pooled(network, weights, scaling, history.pass_mark, sigma, regular**2 / (regular**2 + DOUBT))

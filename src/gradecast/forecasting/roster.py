@@ -5,7 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from gradecast.forecasting.history import enrolments
+from gradecast.forecasting.history import enrolments, in_history_order
 from gradecast.forecasting.inferred_roster import infer_roster
 from gradecast.messages import InputError, Message
 from gradecast.records.terms import clock, next_term
@@ -53,6 +53,7 @@ def find_roster(transcript: Transcript, term: str, given: pl.DataFrame | None) -
     """`given` is a roster's rows in the shape of marks; a null term is this one."""
     everything = enrolments(transcript).with_columns(likelihood=1.0)
     earlier, rows = everything.filter(pl.col("term") < term), everything.filter(term=term)
+    del everything
     source: Literal["given", "enrolled", "inferred"] = "enrolled"
     notes: tuple[Message, ...] = ()
     recent = [name for name in transcript.terms if name < term and clock(term) - clock(name) <= 1]
@@ -68,7 +69,13 @@ def find_roster(transcript: Transcript, term: str, given: pl.DataFrame | None) -
         raise InputError(Message("forecast.empty_roster", term=transcript.label(term)))
     if source != "inferred" and (absent := lately.join(rows, on="student", how="anti").height) > lately.height / 2:
         notes = (Message("forecast.partial_roster", count=absent, total=lately.height),)
-    usual = earlier.drop_nulls("credits").sort("term", "credits").unique("course", keep="last")
+    usual = (
+        earlier.select("course", "term", "credits")
+        .drop_nulls("credits")
+        .unique()
+        .sort("term", "credits")
+        .unique("course", keep="last")
+    )
     rows = pl.concat([earlier.clear(), rows], how="diagonal").select(earlier.columns)
     rows = rows.join(usual.select("course", usual="credits"), on="course", how="left").with_columns(
         *(pl.lit(None, earlier.schema[name]).alias(name) for name in ("grade", "failed", "cleared_in")),
@@ -76,4 +83,4 @@ def find_roster(transcript: Transcript, term: str, given: pl.DataFrame | None) -
         pl.col("likelihood").fill_null(1),
         term=pl.lit(term),
     )
-    return Roster(term, source, pl.concat([earlier, rows.drop("usual")]), notes)
+    return Roster(term, source, in_history_order(pl.concat([earlier, rows.drop("usual")])), notes)

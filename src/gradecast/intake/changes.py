@@ -5,6 +5,8 @@ from typing import Any
 import polars as pl
 
 from gradecast.intake.holdings import Holdings
+from gradecast.records.ordering import sort_rows
+from gradecast.records.portions import by_students
 from gradecast.records.transcript import COURSE_DETAILS, MARKS, SITTING
 
 CHANGE = pl.Enum(["changed", "removed", "added"])
@@ -16,7 +18,7 @@ RESULT = pl.coalesce(pl.col("grade").cast(pl.String).str.strip_suffix(".0"), pl.
 def find_changes(before: Holdings, after: Holdings) -> pl.DataFrame:
     """A row for each mark, enrolment or student that is new, and for each detail that differs."""
     parts = [
-        _differences(_sittings(old), _sittings(new), (*SITTING, "nth"), "grade")
+        by_students(lambda old, new: _differences(_sittings(old), _sittings(new), (*SITTING, "nth"), "grade"), old, new)
         for old, new in ((before.read.marks, after.read.marks), (before.roster, after.roster))
         if old is not new
     ]
@@ -34,7 +36,8 @@ def find_changes(before: Holdings, after: Holdings) -> pl.DataFrame:
         )
         parts += [_differences(old, new, key, None).filter(change="changed") for old, new, key in described]
     changes = pl.concat([pl.DataFrame(schema=SCHEMA), *parts], how="diagonal").select(list(SCHEMA))
-    return changes.sort("change", pl.col("detail") != "grade", *SITTING)
+    changes = changes.with_columns(minor=pl.col("detail") != "grade")
+    return sort_rows(changes, ("change", "minor", *SITTING)).drop("minor")
 
 
 def replaced_results(changes: pl.DataFrame) -> int:

@@ -4,6 +4,7 @@ import polars as pl
 
 from gradecast.intake.problems import SHOWN, Problems
 from gradecast.messages import Message
+from gradecast.records.coded import is_repeated
 from gradecast.records.course_records import recurring_courses
 from gradecast.records.scale import Scale
 from gradecast.records.settings import Duplicates
@@ -11,6 +12,8 @@ from gradecast.records.transcript import ATTEMPT, HAS_RESULT, SITTING, failed
 
 KEY = (*SITTING, "attempt")
 RESULT = ("status", "grade")
+DETAILS = ("credits", "section", "teacher", "course_type", "grade_point")
+WEIGHED = (*KEY, *RESULT, *DETAILS, "id", "reason", "instead", "unlabelled", "block", "row", "column", "cell", "label")
 
 
 def label_attempts(rows: pl.DataFrame, scale: Scale) -> pl.DataFrame:
@@ -33,14 +36,15 @@ def label_attempts(rows: pl.DataFrame, scale: Scale) -> pl.DataFrame:
 def merge_duplicates(rows: pl.DataFrame, policy: Duplicates, problems: Problems) -> pl.DataFrame:
     """Add `reason`: null for a row that counts, else why it does not, with the row that does in `instead`."""
     rows = rows.with_columns(reason=pl.lit(None, pl.String), instead=pl.lit(None, pl.UInt32)).with_row_index("id")
-    crowded = rows.select(pl.struct(SITTING).is_duplicated()).to_series()
+    crowded = is_repeated(rows.select(SITTING))
     if not crowded.any():
         return rows
-    group = rows.filter(crowded)
+    # The roles that no file has would each be copied again and again.
+    group = rows.drop(name for name in rows.columns if name not in WEIGHED).filter(crowded)
     live = pl.col("reason").is_null()
 
     # The same result twice. The row that says most about itself is the one kept.
-    filled = pl.sum_horizontal(pl.col("credits", "section", "teacher", "course_type", "grade_point").is_not_null())
+    filled = pl.sum_horizontal(pl.col(DETAILS).is_not_null())
     group = group.sort(filled, "id", descending=[True, False])
     group = _yield_to(
         group,

@@ -5,6 +5,7 @@ place of an earlier one for the same sitting.
 """
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 import polars as pl
@@ -13,6 +14,7 @@ from gradecast.intake.duplicates import KEY, RESULT, label_attempts
 from gradecast.intake.identifiers import codes_for_names, match_spelling
 from gradecast.intake.recoded import apply_merges
 from gradecast.intake.transcripts import in_order, with_usual_credits
+from gradecast.records.portions import by_students
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import HAS_RESULT, MARKS, SITTING, Transcript
 
@@ -64,9 +66,8 @@ class Holdings:
         """The marks of `new` have `guessed` too."""
         new = self.spelt_our_way(new, settings)
         affected = pl.col("student").is_in(new.students["student"].implode())
-        marks = pl.concat(
-            [self.read.marks.filter(~affected), _merged(self.read.marks.filter(affected), new.marks, differences)]
-        )
+        merged = by_students(partial(_merged, differences=differences), self.read.marks.filter(affected), new.marks)
+        marks = pl.concat([self.read.marks.filter(~affected), merged])
         unlabelled = marks.with_columns(attempt=pl.when(~GUESSED).then("attempt"), block=0)
         marks = label_attempts(unlabelled, new.scale).select(marks.columns)
         older, newer = sorted([self.read, new], key=lambda transcript: max(transcript.terms, default=""))
@@ -94,8 +95,9 @@ class Holdings:
         courses = codes_for_names(new.courses["course"], self.read.courses)
         courses = apply_merges(match_spelling(courses, self.read.courses["course"]), settings.courses.merge)
         marks = new.marks.with_columns(
-            pl.col("student").replace(new.students["student"], students),
-            pl.col("course").replace(new.courses["course"], courses),
+            pl.col(ours.name).replace(theirs, ours)
+            for theirs, ours in ((new.students["student"], students), (new.courses["course"], courses))
+            if not ours.equals(theirs)
         )
         return replace(
             new,

@@ -1,7 +1,7 @@
 """Files to a tidy transcript, with the account of how they were read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -32,6 +32,7 @@ from gradecast.records.transcript import (
 )
 
 MANY_RESULTS = 200
+SPENT = ("flag", "labelled", "status_text", "term_text", "year", "number", "word", "hundred_point_grade")
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ def read_transcript(
     unfolder = Unfolder(vocabulary, given or {}, roster=roster_for is not None)
     gathered = gather(read_grids(sources, settings.encoding), settings.columns, unfolder, problems)
     rows, components = _keep_totals(gathered.sittings, vocabulary, problems)
+    gathered = replace(gathered, sittings=rows.clear())  # So that each column of text goes once it is understood.
 
     reader = SittingReader(vocabulary, problems)
     rows = reader.terms(reader.results(reader.identities(rows)))
@@ -71,7 +73,7 @@ def read_transcript(
     scale = roster_for.scale if roster_for else find_scale(rows, settings.marks, problems)
     if scale is None:
         raise InputError(*problems.found)
-    rows = settle_grades(rows, scale, vocabulary, problems)
+    rows = settle_grades(rows, scale, vocabulary, problems).drop(SPENT)
     if problems.found:
         rows = rows.filter(pl.all_horizontal(pl.col(SITTING).is_not_null()), pl.col("unknown").is_null())
     if any(problem.code == "intake.rounded_ids" for problem in problems.found):
@@ -106,7 +108,7 @@ def _keep_totals(rows: pl.DataFrame, vocabulary: Vocabulary, problems: Problems)
 
 def _assemble(rows: pl.DataFrame, scale: Scale, settings: Settings, vocabulary: Vocabulary) -> Transcript:
     """Sorted throughout, so that nothing later depends on the order of the rows or files."""
-    marks = with_usual_credits(rows.select(list(MARKS)).filter(rows["reason"].is_null()), rows, settings)
+    marks = in_order(with_usual_credits(rows.select(list(MARKS)).filter(rows["reason"].is_null()), rows, settings))
 
     def described(key: str, details: tuple[str, ...]) -> pl.DataFrame:
         table = rows.select(pl.col(key).unique())
@@ -123,7 +125,7 @@ def _assemble(rows: pl.DataFrame, scale: Scale, settings: Settings, vocabulary: 
     # A date that Excel made of a term is no label to show.
     labels = rows.select("term", "label").unique().drop_nulls().filter(~pl.col("label").str.contains(":"))
     return Transcript(
-        in_order(marks),
+        marks,
         students,
         described("course", COURSE_DETAILS),
         scale,
@@ -148,5 +150,5 @@ def _latest(rows: pl.DataFrame, key: str, detail: str) -> pl.DataFrame:
     """Each key's value of `detail` in the last term that gives one."""
     if not rows[detail].count():
         return rows.select(key, detail).clear()
-    seen = rows.select(key, detail, "term").drop_nulls(detail).unique()
+    seen = rows.lazy().select(key, detail, "term").drop_nulls(detail).unique().collect()
     return seen.sort("term", detail).unique(key, keep="last").drop("term")

@@ -30,7 +30,8 @@ class Assessor:
 
     def obstacles(self) -> list[Message]:
         """What the regulation needs and the files or settings lack."""
-        marks, measures, found = self.transcript.marks.filter(HAS_RESULT), self.rulebook.measures, []
+        marks, measures, found = self.transcript.marks, self.rulebook.measures, []
+        marks = marks.select("course", "credits", "course_type", "status").filter(HAS_RESULT)
         uncredited = marks.filter(pl.col("credits").is_null())["course"].unique().sort()
         if len(uncredited) and {measure.name for measure in measures} - {"courses_owed", "earlier_warnings"}:
             found.append(Message("standing.no_credits", count=len(uncredited), courses=list(uncredited[:5])))

@@ -41,21 +41,32 @@ def as_text(rows: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(decoded(column) if column.dtype == CODED else column for column in rows)
 
 
-def number_alike(rows: pl.DataFrame) -> tuple[pl.Series, pl.Series, pl.Series]:
-    """Number the different rows as they first come. Gives each row's number, and each number's first row and count."""
-    key, size = np.zeros(rows.height, np.int64), 1
+def row_keys(rows: pl.DataFrame) -> pl.Series:
+    """A whole number for each row of texts, the same for equal rows. It is far cheaper to group by than they are."""
+    keys = np.zeros(rows.height, np.int64)
     for column in rows:
         ranks = text_ranks(column)
-        if size >= 2**31:
-            key = np.unique(key, return_inverse=True)[1]
-        key *= int(ranks.max(initial=0)) + 1
-        key += ranks
-        size = int(key.max(initial=0))
-    keys = pl.Series(key)
-    groups = keys.to_frame("key").lazy().with_row_index().group_by("key").agg(pl.col("index").min(), pl.len())
+        if keys.max(initial=0) >= 2**31:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys *= int(ranks.max(initial=0)) + 1
+        keys += ranks
+    return pl.Series("key", keys)
+
+
+def number_alike(rows: pl.DataFrame) -> tuple[pl.Series, pl.Series, pl.Series]:
+    """Number the different rows as they first come. Gives each row's number, and each number's first row and count."""
+    keys = row_keys(rows)
+    groups = keys.to_frame().lazy().with_row_index().group_by("key").agg(pl.col("index").min(), pl.len())
     found = groups.sort("index").collect()
     numbers = pl.int_range(found.height, dtype=pl.UInt32, eager=True)
     return keys.replace_strict(found["key"], numbers, return_dtype=pl.UInt32), found["index"], found["len"]
+
+
+def is_repeated(rows: pl.DataFrame) -> pl.Series:
+    """Whether another row has the same texts."""
+    keys = row_keys(rows)
+    ordered = np.sort(keys.to_numpy())
+    return keys.is_in(pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).implode())
 
 
 def text_ranks(column: pl.Series) -> NDArray[np.uint32]:

@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 
 from gradecast.nets.arrays import Floats
+from gradecast.records.coded import is_repeated
+from gradecast.records.portions import by_students
 from gradecast.records.scale import HUNDRED_POINT_PASS, Scale
 from gradecast.records.settings import Settings, Substitution
 from gradecast.records.transcript import ATTEMPT, HAS_RESULT, SITTING, failed
@@ -16,27 +18,35 @@ def course_records(marks: pl.DataFrame, scale: Scale, settings: Settings) -> pl.
 
     Deferred, withdrawn and void sittings count for nothing, and a debt that a substitute has cleared is gone.
     """
+    # An absence is a zero, unless the course gives no marks at all.
+    statuses = marks.select("course", "status").unique()
+    unmarked = statuses.filter(status="pass").join(statuses.filter(status="graded"), on="course", how="anti")["course"]
+    marks = marks.drop("section", "teacher", "note", strict=False)
+    results = marks.select(*SITTING, "attempt", "status", "grade")
+    recurring = recurring_courses(by_students(lambda some: _sittings(some, scale), results))
+    return by_students(lambda some: _records(_sittings(some, scale), unmarked, recurring, scale, settings), marks)
+
+
+def _sittings(marks: pl.DataFrame, scale: Scale) -> pl.DataFrame:
+    """Those that count, and whether each was `passed`."""
     # A deferred exam is sat with the resits, but is the student's first sitting.
     deferred = marks.filter(status="deferred", attempt="first").select(*SITTING, deferred=True).unique()
-    marks = marks.join(deferred, on=SITTING, how="left", maintain_order="left")
-    marks = marks.with_columns(
-        attempt=pl.when(pl.col("deferred") & (pl.col("attempt") == "resit"))
-        .then(pl.lit("first", ATTEMPT))
-        .otherwise("attempt")
-    )
-    sittings = marks.filter(HAS_RESULT | (pl.col("status") == "exempt"))
-    # An absence is a zero, unless the course gives no marks at all.
-    gives_marks = ((pl.col("status") == "graded").any() | ~(pl.col("status") == "pass").any()).over("course")
-    missed = pl.col("status").is_in(["absent", "misconduct"]) & gives_marks
-    sittings = sittings.with_columns(
-        passed=~failed(scale).fill_null(False),
-        mark=pl.when(missed).then(scale.low).otherwise("grade"),
-    )
+    found = marks.select(SITTING).join(deferred, on=SITTING, how="left", maintain_order="left")["deferred"]
+    attempt = pl.when((pl.col("attempt") == "resit") & found).then(pl.lit("first", ATTEMPT)).otherwise("attempt")
+    sittings = marks.with_columns(attempt=attempt, passed=~failed(scale).fill_null(False))
+    return sittings.filter(HAS_RESULT | (pl.col("status") == "exempt"))
+
+
+def _records(
+    sittings: pl.DataFrame, unmarked: pl.Series, recurring: pl.Series, scale: Scale, settings: Settings
+) -> pl.DataFrame:
+    missed = pl.col("status").is_in(["absent", "misconduct"]) & ~pl.col("course").is_in(unmarked.implode())
+    sittings = sittings.with_columns(mark=pl.when(missed).then(scale.low).otherwise("grade"))
     # A row with a resit column has one grade point, which belongs to whichever sitting it fits.
     sittings = sittings.with_columns(pl.when((pl.col("grade_point") > 0) == pl.col("passed")).then("grade_point"))
-    recurring = pl.col("course").is_in(recurring_courses(sittings).implode())
+    recurs = pl.col("course").is_in(recurring.implode())
     takings = (pl.col("attempt") == "first").cum_sum().over("student", "course")
-    sittings = sittings.with_columns(taking=pl.when(recurring).then(takings).otherwise(0))
+    sittings = sittings.with_columns(taking=pl.when(recurs).then(takings).otherwise(0))
     records = _counted(sittings, scale, settings.marks.repeats)
     points = pl.Series(grade_points(records["mark"].to_numpy(), scale, settings), nan_to_null=True)
     records = records.select(
@@ -49,9 +59,11 @@ def course_records(marks: pl.DataFrame, scale: Scale, settings: Settings) -> pl.
 
 def recurring_courses(sittings: pl.DataFrame) -> pl.Series:
     """Courses such as 形势与政策, which run term after term under one code: most who pass take them again."""
-    firsts = sittings.filter(attempt="first").select("student", "course", "term", "passed").unique(SITTING)
-    again = firsts.filter(pl.struct("student", "course").is_duplicated(), "passed")["course"]
-    firsts = firsts.filter(pl.col("course").is_in(again.implode())).sort("term")
+    is_first, columns = pl.col("attempt") == "first", (*SITTING, "passed")
+    twice = sittings.filter(is_first, is_repeated(sittings.select("student", "course"))).select(columns).unique(SITTING)
+    again = twice.filter(pl.struct("student", "course").is_duplicated(), "passed")["course"]
+    firsts = sittings.filter(is_first, pl.col("course").is_in(again.implode())).select(columns)
+    firsts = firsts.unique(SITTING).sort("term")
     takers = firsts.group_by("course", "student").agg(pl.col("term").min(), pl.col("passed").first(), pl.len())
     last_terms = firsts.group_by("course").agg(last=pl.col("term").max())
     had_the_chance = pl.col("term") < pl.col("last")

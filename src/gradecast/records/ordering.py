@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from gradecast.records.coded import CODED, text_ranks
 
@@ -15,13 +16,14 @@ def sort_rows(rows: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
     """
     row_bits = rows.height.bit_length()
     keys, room, rest = np.zeros(rows.height, np.int64), 2 ** (63 - row_bits), list(by)
-    while rest and rows.height:
+    while rest and rows.height and room > 1:
         ranks = _ranks(rows[rest[0]])
-        if (size := int(ranks.max()) + 1) > room:
-            break
+        # Of the first column that does not fit, as much as does.
+        step = int(ranks.max()) // room + 1
+        size = int(ranks.max()) // step + 1
         keys *= size
-        keys += ranks
-        room, rest = room // size, rest[1:]
+        keys += ranks // step if step > 1 else ranks
+        room, rest = (room // size, rest[1:]) if step == 1 else (1, rest)
     keys <<= row_bits
     keys += np.arange(rows.height, dtype=np.uint32)
     keys.sort()
@@ -33,10 +35,10 @@ def sort_rows(rows: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
         ties = rows.select(rest)[order[tied]].select(pl.arg_sort_by(pl.Series(keys[tied]), *rest, maintain_order=True))
         order[tied] = order[tied][ties.to_series().to_numpy()]
     del keys
-    return rows[pl.Series(order)]
+    return rows if (order[1:] > order[:-1]).all() else rows[pl.Series(order)]
 
 
-def _ranks(column: pl.Series) -> np.typing.NDArray[np.integer]:
+def _ranks(column: pl.Series) -> NDArray[np.integer]:
     """Small whole numbers in the column's order, with 0 for a null."""
     if not column.count():
         return np.zeros(1, np.uint8)
@@ -49,4 +51,5 @@ def _ranks(column: pl.Series) -> np.typing.NDArray[np.integer]:
     steps = (numbers - numbers.min()).fill_null(0).to_numpy()
     # Times are kept in microseconds, and mostly given in seconds.
     unit = 1_000_000 if column.dtype.is_temporal() and not (steps % 1_000_000).any() else 1
-    return steps // unit + column.is_not_null().to_numpy()
+    ranks: NDArray[np.int64] = steps // unit + column.is_not_null().to_numpy()
+    return ranks

@@ -47,7 +47,7 @@ def work_out_standing(
     """Standing at the end of `term`, or of the last term with results, for students with the `wanted` details."""
     assessor = Assessor(transcript, settings)
     assessor.check()
-    with_results = transcript.marks.filter(HAS_RESULT)["term"].unique().sort().to_list()
+    with_results = transcript.marks.select(pl.col("term").filter(HAS_RESULT)).to_series().unique().sort().to_list()
     if not with_results or (term and term not in with_results):
         raise InputError(Message("records.no_results", term=term or "-", terms=with_results or ["-"]))
     term = term or with_results[-1]
@@ -104,7 +104,8 @@ def awaiting_resit(marks: pl.DataFrame, owed: pl.DataFrame, term: str, settings:
 def _awaiting(marks: pl.DataFrame, owed: pl.DataFrame, term: str, settings: Settings) -> pl.Series:
     """Students with a resit, a deferred exam or a result still to come."""
     open_ = marks.filter(pl.col("status").is_in(["deferred", "enrolled"]))
-    since = open_.join(marks.filter(HAS_RESULT), on=["student", "course"]).filter(
+    theirs = marks.filter(HAS_RESULT, pl.col("student").is_in(open_["student"].implode()))
+    since = open_.join(theirs, on=["student", "course"]).filter(
         pl.col("term_right") >= pl.col("term"), pl.col("attempt_right") >= pl.col("attempt")
     )
     unsettled = open_.join(since, on=["student", "course", "term"], how="anti")

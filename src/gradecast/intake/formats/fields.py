@@ -57,9 +57,9 @@ class Fields:
         return self.data[self.starts[self.widths.sum()] :]
 
     def texts(self, fields: Places) -> pl.Series:
-        starts = self.starts[fields]
-        lengths = pl.Series(self.stops[fields] - starts)
-        return pl.select(pl.lit(self.data).bin.slice(pl.Series(starts), lengths).cast(pl.String)).to_series()
+        places = pl.DataFrame({"start": self.starts[fields], "stop": self.stops[fields]})
+        start, data = pl.col("start"), pl.lit(pl.Series([self.data])).first()
+        return places.select(data.bin.slice(start, pl.col("stop") - start).cast(pl.String)).to_series()
 
     def columns(self) -> list[pl.Series]:
         """Of the whole rows. A row that is too short for a column is empty there."""
@@ -90,4 +90,4 @@ def _in_quotes(text: NDArray[np.uint8], parts: NDArray[np.bool_], places: Places
     # After a run that cannot open a field, none is open; the runs that follow open and close by turns.
     count = np.arange(len(odd) + 1)
     since = count - np.maximum.accumulate(count * np.append(True, ~parts[before]))
-    return (since % 2 == 1)[np.searchsorted(odd, places)]
+    return (since & 1).astype(bool).take(np.searchsorted(odd, places))

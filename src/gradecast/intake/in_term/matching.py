@@ -102,8 +102,7 @@ def _key(name: str, turn: int = 0) -> str:
 
 def _renamed(records: InTerm, found: pl.DataFrame) -> InTerm:
     def rename(rows: pl.DataFrame) -> pl.DataFrame:
-        kinds = rows.select(SITTING).schema
-        theirs = found.cast({**kinds, "number": kinds["student"]})
+        theirs = found.select(pl.col(*SITTING, "number").cast(rows.schema["student"]))
         numbers = rows.select(SITTING).join(theirs, on=SITTING, how="left", nulls_equal=True, maintain_order="left")
         return rows.with_columns(student=pl.coalesce(numbers["number"], "student"))
 

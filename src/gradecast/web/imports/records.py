@@ -8,6 +8,7 @@ import polars as pl
 from gradecast.api.records import standing as find_standing
 from gradecast.intake.holdings import Holdings
 from gradecast.messages import InputError, Message
+from gradecast.records.ordering import sort_rows
 from gradecast.records.regulations import DEFAULT, example_regulation
 from gradecast.records.scale import Scale
 from gradecast.records.settings import Regulation, Settings, parse_toml
@@ -81,20 +82,37 @@ def confirmation_of(snapshot: Snapshot) -> Confirmation | None:
 
 def save_records(folder: str, holdings: Holdings, settings: Settings) -> None:
     transcript = holdings.transcript(settings)
+    records = _save_sittings(folder, transcript, holdings.roster)
+    try:
+        standing = find_standing(transcript, config=settings).details
+        records = replace(records, standing=replace(standing, transcript=records.transcript))
+    except InputError as error:
+        records = replace(records, obstacles=error.problems)
+    store.save(folder, "holdings", holdings)
+    store.save(folder, "records", records)
+
+
+def _save_sittings(folder: str, transcript: Transcript, roster: pl.DataFrame) -> Records:
+    """Gives the records without their standing."""
     marks, finished, bare = transcript.marks, transcript.finished_terms, without_marks(transcript)
     # Where the marks name no section or teacher, the roster may.
-    listed = holdings.roster.unique(SITTING, keep="first").select(*SITTING, "section", "teacher")
-    marks = marks.join(listed, on=SITTING, how="left", maintain_order="left").select(
-        pl.coalesce(name, f"{name}_right") if name in ("section", "teacher") else name for name in MARKS
-    )
+    listed = roster.unique(SITTING, keep="first").select(*SITTING, "section", "teacher")
+    listed = marks.select(SITTING).join(listed, on=SITTING, how="left", maintain_order="left")
+    marks = marks.select(pl.coalesce(name, listed[name]) if name in ("section", "teacher") else name for name in MARKS)
     # Whoever has no mark in a finished term's course, when others have, did not stay in it.
-    marked = marks.filter(pl.col("term").is_in(finished)).select("term", "course").unique()
-    to_come = holdings.roster.join(marked, on=["term", "course"], how="anti").join(marks, on=SITTING, how="anti")
-    sittings = pl.concat([marks, to_come]).sort("student", maintain_order=True)
+    marked = marks.select("term", "course").unique().filter(pl.col("term").is_in(finished))
+    to_come = roster.join(marked, on=["term", "course"], how="anti")
+    to_come = to_come.join(
+        marks.filter(pl.col("term").is_in(to_come["term"].unique().implode())), on=SITTING, how="anti"
+    )
+    sittings = sort_rows(pl.concat([marks, to_come]), ["student"])
+    store.save_table(folder, "sittings", sittings)
     classes = (
-        sittings.filter(TAKING)
+        sittings.lazy()
+        .filter(TAKING)
         .group_by(CLASS)
         .agg(students=pl.col("student").n_unique(), fail_rate=failed(bare.scale).mean())
+        .collect()
     )
     terms = sittings.group_by("term").agg(
         students=pl.col("student").n_unique(),
@@ -104,17 +122,7 @@ def save_records(folder: str, holdings: Holdings, settings: Settings) -> None:
         fail_rate=failed(bare.scale).mean(),
     )
     bare = replace(bare, term_labels={term: bare.label(term) for term in terms["term"]})
-    records = Records(
-        bare, terms.with_columns(finished=pl.col("term").is_in(finished)).sort("term"), classes.sort(CLASS)
-    )
-    try:
-        standing = find_standing(transcript, config=settings).details
-        records = replace(records, standing=replace(standing, transcript=bare))
-    except InputError as error:
-        records = replace(records, obstacles=error.problems)
-    store.save(folder, "holdings", holdings)
-    store.save(folder, "records", records)
-    store.save_table(folder, "sittings", sittings)
+    return Records(bare, terms.with_columns(finished=pl.col("term").is_in(finished)).sort("term"), classes.sort(CLASS))
 
 
 def without_marks(transcript: Transcript) -> Transcript:

@@ -56,6 +56,7 @@ def read(work: Work, number: int) -> Commit:
             sheets, columns = open_files(kind, upload.files, config=settings, encoding=options.get("encoding"))
             preview = Preview(columns)
             batch, reading = read_batch(kind, sheets, held, term=term, config=settings, **options)
+            del sheets
         except InputError as error:
             preview = replace(preview, problems=error.problems)
     if not preview.problems:
