@@ -104,7 +104,7 @@ def make_forecast(
         in_term = week_findings(evidence, weekly.progress, changes.filter(listed), reasons, transcript.scale, taught)
         backtest = replace(backtest, week=evidence.week) if backtest and taught else backtest
 
-    earlier = roster.rows.filter(pl.col("term") < roster.term)
+    earlier = history.rows.head(int(history.edges[-2]))
     notes = [*roster.notes, *_cautions(transcript, roster, everyone, rows, earlier)]
     notes += [Message("forecast.fell_back", rows=FEWEST_TRAINING_ROWS)] if method != replay.method else []
     notes += [Message("forecast.no_outlook", why=obstacles[0])] if obstacles else []

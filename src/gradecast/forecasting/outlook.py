@@ -59,8 +59,9 @@ def look_ahead(replay: Replay, term: int, rows: pl.DataFrame, assessor: Assessor
     pending = pending.with_columns(
         chance=clearing.stays_after_mark((pending["mark"].to_numpy() - scale.low) / scale.span)
     )
-    open_ = _open_courses(rows, records, pending)
+    kinds = records.group_by("course").agg(pl.col("required").mean() >= 0.5)
     records = records.filter(pl.col("student").is_in(rows["student"].unique().implode()))
+    open_ = _open_courses(rows, records, pending, kinds)
     settled = assessor.tally(records.join(open_, on=KEY, how="anti"), name, assessor.warnings(name, known))
     correlation = _correlation(replay, term)
     shares = _simulate(open_, settled, correlation, assessor, replay.seed)
@@ -83,14 +84,16 @@ def _known_before(transcript: Transcript, term: str) -> pl.DataFrame:
     return marks.filter(~late & ~UNDATED)
 
 
-def _open_courses(rows: pl.DataFrame, records: pl.DataFrame, pending: pl.DataFrame) -> pl.DataFrame:
+def _open_courses(
+    rows: pl.DataFrame, records: pl.DataFrame, pending: pl.DataFrame, kinds: pl.DataFrame
+) -> pl.DataFrame:
     """The courses whose end is uncertain, with the `chance` that each is owed after the term.
 
     `rows` and `pending` come with that chance for the term's own sitting, and for last term's resit.
+    `kinds` says whether each course is mostly `required`.
     """
     uncleared = pending.select(*KEY, uncleared="chance")
-    passed = records.select(*KEY, "passed").filter("passed").join(rows, on=KEY, how="semi")
-    kinds = records.group_by("course").agg(pl.col("required").mean() >= 0.5)
+    passed = records.select(*KEY, "passed").filter("passed")
     taken = rows.join(passed, on=KEY, how="anti").join(kinds, on="course", how="left")
     taken = taken.join(uncleared, on=KEY, how="left").select(
         *(*KEY, "credits", "term", "predicted"),
