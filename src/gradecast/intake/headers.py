@@ -8,6 +8,7 @@ from itertools import pairwise
 import polars as pl
 
 from gradecast.intake.grid import ROW, Cells, Grid
+from gradecast.records.coded import each_text
 
 SEARCH_ROWS, MAX_DEPTH = 50, 3
 NUMBER = re.compile(r"[-+]?\d[\d.,]*")
@@ -119,9 +120,10 @@ def _cut(grid: Grid, first: int, depth: int, recognise: Recognise) -> list[Block
         return header_columns([cells[1:] for cells in grid.coded.slice(row - 1, depth).rows()])
 
     top = [text for text in grid.coded.row(first - 1)[1:] if text and recognise(text)]
-    again = pl.sum_horizontal(pl.exclude(ROW).is_in(top).fill_null(False).cast(pl.UInt16)) >= max(1, min(2, len(top)))
+    hits = (each_text(column, lambda texts: texts.is_in(top)).fill_null(False) for column in grid.coded.drop(ROW))
+    again = sum((hit.cast(pl.UInt16) for hit in hits), pl.zeros(grid.coded.height, pl.UInt16, eager=True))
     starts = [first]
-    for row in grid.coded.filter(again, pl.col(ROW) > first)[ROW]:
+    for row in grid.coded[ROW].filter(again >= max(1, min(2, len(top)))):
         if row >= starts[-1] + depth:
             starts.append(row)
     runs: list[tuple[tuple[Column, ...], list[int]]] = []
