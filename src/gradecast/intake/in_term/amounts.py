@@ -9,8 +9,10 @@ from gradecast.intake.headers import Column
 from gradecast.intake.in_term.items import Layout
 from gradecast.intake.in_term.sheets import WORDS, Sheet
 from gradecast.intake.roles import missing
+from gradecast.intake.table_numbers import THREE_DIGITS, decimal_mark
 from gradecast.intake.vocabulary import load_words, plain
 from gradecast.messages import InputError
+from gradecast.records.coded import different, each_text
 from gradecast.records.in_term import CAMPUS_MEASURES
 
 UNITS: dict[str, int] = WORDS["units"]
@@ -21,15 +23,16 @@ SHARES = ("tasks_share", "attendance_rate")
 
 
 def read_events(sheet: Sheet) -> pl.DataFrame:
+    """With their text coded."""
     column = sheet.column("time")
     if column is None:
         raise InputError(missing(sheet.block, "time"))
     time, day = sheet.times(column)
-    sheet.refuse(column, sheet.cells(column).is_null(), "intake.unclear_time")
-    texts = {role: sheet.cells(sheet.column(role)) for role in ("action", "resource", "kind")}
-    return sheet.frame(
-        time=time, day=day, **texts, seconds=_amounts(sheet, "seconds", sheet.column("seconds"))["value"]
-    )
+    sheet.refuse(column, sheet.coded(column).is_null(), "intake.unclear_time")
+    texts = {role: sheet.coded(sheet.column(role)) for role in ("action", "resource", "kind")}
+    stated = sheet.column("seconds")
+    seconds = _amounts(sheet, "seconds", stated)["value"] if stated else pl.lit(None, pl.Float64)
+    return sheet.who.with_columns(time=time, day=day, **texts, seconds=seconds)
 
 
 def read_measures(sheet: Sheet, layout: Layout) -> tuple[list[pl.DataFrame], list[pl.DataFrame]]:
@@ -81,23 +84,36 @@ def _amounts(sheet: Sheet, measure: str, column: Column | None) -> pl.DataFrame:
         value, _, out_of = re.sub(f" ?({counted})$", "", text).partition("/")
         return parse_number(value), 100 if text.endswith("%") else parse_number(out_of)
 
-    cells = sheet.cells(column)
+    cells = sheet.coded(column)
     amounts = interpret(cells.to_frame("text"), ["text"], read, {"value": pl.Float64, "out_of": pl.Float64}).drop(
         "text"
     )
     unread = cells.is_not_null() & ~(amounts["value"] >= 0).fill_null(False)
     sheet.refuse(column, unread, "intake.not_an_amount")
+    sheet.refuse(column, _may_be_thousands(sheet, cells, measure) & ~unread, "intake.point_or_thousand")
     if measure not in SHARES:
         return amounts
     whole = pl.when(pl.col("value").filter(pl.col("out_of").is_null()).max() <= 1).then(1).otherwise(100)
     return amounts.with_columns(value=100 * pl.col("value") / pl.coalesce("out_of", whole), out_of=100.0)
 
 
+def _may_be_thousands(sheet: Sheet, cells: pl.Series, measure: str) -> pl.Series:
+    """1.300 in a sheet with decimal commas, or among whole seconds where nothing shows a decimal point."""
+    doubtful = each_text(cells, lambda texts: texts.str.contains(THREE_DIGITS)).fill_null(False)
+    if not doubtful.any():
+        return doubtful
+    texts = different(cells)
+    others = (different(sheet.rows[name]) for name in sheet.block.grid.columns)
+    mark = decimal_mark([texts]) or decimal_mark(others)
+    among_whole = measure == "seconds" and decimal_mark([texts]) is None and texts.str.contains(r"^[1-9]\d{0,2}$").any()
+    return doubtful & (mark == "," or among_whole)
+
+
 def _seconds(text: str, unit: int) -> float | None:
     """Of 1.5, 1小时30分钟 or 1:30:00."""
-    if match := re.fullmatch(r"(\d+):(\d\d)(?::(\d\d))?", text):
+    if match := re.fullmatch(r"(\d{1,9}):(\d\d)(?::(\d\d))?", text):
         return int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3] or 0)
-    if re.fullmatch(rf"(?:\d+(?:\.\d+)? ?(?:{_UNIT}) ?)+", text):
+    if re.fullmatch(rf"(?:\d{{1,15}}(?:\.\d+)? ?(?:{_UNIT}) ?)+", text):
         return sum(float(number) * UNITS[name] for number, name in re.findall(rf"([\d.]+) ?({_UNIT})", text))
     number = parse_number(text)
     return None if number is None else number * unit
