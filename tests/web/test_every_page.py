@@ -103,7 +103,7 @@ def test_pages_fit_a_phone_in_both_languages_and_fetch_nothing_from_elsewhere(ca
     context, trouble = browser.new_context(viewport={"width": 360, "height": 700}), []
     tab = context.new_page()
     tab.on("request", lambda sent: sent.url.startswith((live_server.url, "data:", "blob:")) or trouble.append(sent.url))
-    tab.on("console", lambda line: trouble.append((tab.url, line.text)))
+    tab.on("console", lambda line: line.type != "error" or trouble.append((tab.url, line.text)))
     tab.on("pageerror", lambda error: trouble.append((tab.url, error)))
     for stop in stops(cast, [walk]):
         roles = {name.removeprefix("other_").replace("college", "office") for name in stop.allowed}

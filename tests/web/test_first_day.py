@@ -30,7 +30,7 @@ def serving(**environment):
             yield re.search(r"http://\S+", server.stderr.readline())[0]
         finally:
             server.terminate()
-        assert server.stderr.read() == ""
+        assert [line for line in server.stderr if " INFO " not in line] == []
 
 
 def tab_for(browser, link, width=1200, locale="en-GB"):

@@ -204,3 +204,21 @@ def test_a_colleges_office_does_not_replace_the_schools_forecast(cast):
     cast.college.get("/forecasts/new/").press("Start", seed="5").finished()
     run = Run.objects.latest("pk")
     assert (run.overall, run.college) == (False, cast.college.account.college)
+
+
+@pytest.mark.parametrize("roster", [True, False], ids=["with a roster", "without one"])
+def test_the_first_marks_of_a_term_do_not_end_it_but_do_clear_a_debt(office, school, roster):
+    office.import_("marks", file("x.csv", school.grades.read_bytes()))
+    if roster:
+        office.import_("roster", file("x.csv", school.roster.read_bytes()))
+    before, owed = records().standing, records().standing.owed.row(0, named=True)
+    classmates = before.students["student"][-20:]
+    rows = [f"{owed['student']},{owed['course']}", *(f"{student},NEW1" for student in classmates)]
+    office.import_(
+        "marks", file("y.csv", "student,course,term,grade,credits\n" + "".join(f"{r},2026-1,70,1\n" for r in rows))
+    )
+    after = records().standing
+    assert (after.term, after.owed.height) == (before.term, before.owed.height - 1)
+    office.get("/forecasts/new/").press("Start").finished()
+    run = Run.objects.get()
+    assert (run.term, run.overall, run.figures["students"] > 100) == ("2026-1", True, True)

@@ -73,6 +73,21 @@ def test_a_file_uploaded_as_the_wrong_kind_is_read_again_as_the_right_one(office
     assert records().transcript.students["counsellor"][0] == "王老师"
 
 
+def test_marks_are_not_taken_for_a_roster_and_a_roster_names_those_it_leaves_out(office):
+    office.import_("marks", file("a.csv", FIRST))
+    assert "These files have marks" in office.upload("roster", file("b.csv", SECOND)).text
+    office.import_("roster", file("c.csv", "学号,课程名称\n01,英语\n02,英语\n"))
+    assert "keep their courses: 02" in office.upload("roster", file("d.csv", "学号,课程名称\n01,体育\n")).text
+
+
+def test_a_regulation_can_be_written_in_chinese(office):
+    office.import_("marks", file("a.csv", FIRST))
+    page = office.speaking("zh").get("/settings/")
+    assert page.tree.xpath("//input[@name='when_0']/@value") == ["欠学分 >= 10"]
+    page.press("保存并重新统计", when_2="欠学分（上学期）≥12且绩点＜2").finished()
+    assert records().standing.students["level"].to_list() == ["red", None]
+
+
 def test_another_scale_is_asked_for_once_and_then_holds(office):
     refused = office.upload("marks", file("x.csv", "student,course,term,grade\n7,A,2023-1,4.5\n"))
     assert "Give the scale and the pass mark under More options" in refused.text

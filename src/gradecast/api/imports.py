@@ -19,7 +19,7 @@ from gradecast.intake.transcripts import Reading, read_transcript
 from gradecast.messages import InputError, Message
 from gradecast.records.scale import Scale
 from gradecast.records.settings import Courses, Settings
-from gradecast.records.transcript import UNDATED, Transcript
+from gradecast.records.transcript import HAS_RESULT, UNDATED, Transcript
 
 Kind = Literal["marks", "roster", "register"]
 ROLES: dict[Kind, tuple[str, ...]] = {"marks": layouts.ROLES, "roster": layouts.ROLES, "register": register.ROLES}
@@ -64,7 +64,9 @@ def read_batch(
         return Batch(kind, register=_stated_register(files, settings)), None
     reading = read_transcript(files, settings, {"term": term} if term else {}, held.read)
     roster = reading.transcript
-    term = term or choose_term(held.read, None, None)
+    if 2 * roster.marks.filter(HAS_RESULT).height > roster.marks.height:
+        raise InputError(Message("import.roster_has_marks"))
+    term = term or choose_term(held.transcript(settings), None, None)
     return Batch(kind, replace(roster, marks=roster.marks.with_columns(pl.col("term").fill_null(term)))), reading
 
 

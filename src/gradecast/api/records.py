@@ -51,7 +51,7 @@ def standing(
     student: str | None = None,
     **options: Unpack[Options],
 ) -> Result[Standing]:
-    """Credits, average, GPA and warning level at the end of `term`, or of the last term with results."""
+    """Credits, average, GPA and warning level at the end of `term`, or of the last finished term."""
     term = term and read_term(term)
     loaded = Loaded.of(grades, Context.of(options), term, student).with_register(register)
     details = work_out_standing(loaded.transcript, loaded.context.settings, term, cohort=cohort, college=college)

@@ -9,7 +9,7 @@ from gradecast.forecasting.history import enrolments, in_history_order
 from gradecast.forecasting.inferred_roster import infer_roster
 from gradecast.messages import InputError, Message
 from gradecast.records.terms import clock, next_term
-from gradecast.records.transcript import Transcript
+from gradecast.records.transcript import BARELY_BEGUN, Transcript
 
 # A roster further ahead of the last marks than this many terms is more likely a slip than meant.
 LONGEST_GAP = 2
@@ -63,7 +63,7 @@ def find_roster(transcript: Transcript, term: str, given: pl.DataFrame | None) -
         rows, source = taking.filter(~pl.col("status").is_in(["void", "exempt"])), "given"
         rows = rows.sort(pl.col("status") == "withdrawn", maintain_order=True)
         rows = rows.unique(["student", "course"], keep="first")
-    elif rows["student"].n_unique() <= STRAY_SHARE * lately.height and (rows.is_empty() or not rows["failed"].count()):
+    elif _are_strays(rows, lately.height) and term not in transcript.finished_terms:
         (rows, notes), source = infer_roster(transcript, earlier, term), "inferred"
     if rows.is_empty():
         raise InputError(Message("forecast.empty_roster", term=transcript.label(term)))
@@ -84,3 +84,7 @@ def find_roster(transcript: Transcript, term: str, given: pl.DataFrame | None) -
         term=pl.lit(term),
     )
     return Roster(term, source, in_history_order(pl.concat([earlier, rows.drop("usual")])), notes)
+
+
+def _are_strays(rows: pl.DataFrame, students: int) -> bool:
+    return rows["student"].n_unique() <= (BARELY_BEGUN if rows["failed"].count() else STRAY_SHARE) * students

@@ -28,7 +28,7 @@ def find_scale(rows: pl.DataFrame, settings: Marks, problems: Problems) -> Scale
         return scale
     number = pl.col("number")
     highest, median = numbers.select(number.max(), median=number.median()).row(0)
-    if highest <= HIGHEST_OTHER_SCALE or median <= HIGHEST_OTHER_SCALE / 2:
+    if highest <= HIGHEST_OTHER_SCALE or (median <= HIGHEST_OTHER_SCALE / 2 and numbers.height >= STRAY_MARKS):
         top = next((top for top in (4, 5, 10, 20, 30) if highest <= top), 100)
         problems.add(
             Message(

@@ -1,6 +1,6 @@
 """A sheet as a rectangle of text, whatever form it came in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, zip_longest
@@ -38,13 +38,8 @@ class Grid:
 
     @classmethod
     def of_rows(cls, file: str, sheet: str | None, rows: Iterable[Cells]) -> "Grid":
-        chunks, height, width, remaining = [pl.DataFrame()], 0, 1, iter(rows)
-        while chunk := list(islice(remaining, CHUNK_ROWS)):
-            height, width = height + len(chunk), max(width, *map(len, chunk))
-            check_limit(file, rows=height, columns=width, cells=height * width)
-            columns = list(zip_longest(*chunk)) or [(None,) * len(chunk)]
-            chunks.append(pl.DataFrame([pl.Series(str(i), c, pl.String) for i, c in enumerate(columns)]))
-        return cls.of_frame(file, sheet, pl.concat(chunks, how="diagonal"))
+        chunks = (chunk for chunk, _ in text_chunks(file, rows))
+        return cls.of_frame(file, sheet, pl.concat([pl.DataFrame(), *chunks], how="diagonal"))
 
     @cached_property
     def cells(self) -> pl.DataFrame:
@@ -62,6 +57,18 @@ class Grid:
         if column is None:
             return Message("intake.row", where=where, row=str(row))
         return Message("intake.cell", where=where, cell=f"{column_letters(column)}{row}")
+
+
+def text_chunks(file: str, rows: Iterable[Cells]) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
+    """Some rows at a time, as columns of text, with the number of cells in each row."""
+    height, width, remaining = 0, 1, iter(rows)
+    while chunk := list(islice(remaining, CHUNK_ROWS)):
+        widths = list(map(len, chunk))
+        height, width = height + len(chunk), max(width, *widths)
+        check_limit(file, rows=height - 1, columns=width, cells=height * width)
+        columns = list(zip_longest(*chunk)) or [(None,) * len(chunk)]
+        cells = pl.DataFrame([pl.Series(str(index), column, pl.String) for index, column in enumerate(columns)])
+        yield cells, pl.Series(widths, dtype=pl.UInt16)
 
 
 def _trimmed(cells: pl.Series) -> pl.Series:

@@ -40,13 +40,19 @@ class Holdings:
 
     def transcript(self, settings: Settings) -> Transcript:
         marks = self.read.marks.drop("guessed")
-        transcript = replace(self.read, marks=with_usual_credits(marks, marks, settings))
+        transcript = replace(self.read, marks=with_usual_credits(marks, marks, settings), expected=self._expected)
         return transcript.with_register(self.register) if self.register.height else transcript
+
+    @property
+    def _expected(self) -> dict[str, int]:
+        """Of those whose marks we are given: a college may hold the whole school's roster."""
+        ours = self.roster.filter(pl.col("student").is_in(self.read.marks["student"].unique().implode()))
+        return dict(ours["term"].value_counts().sort("term").rows())
 
     @property
     def next_roster_term(self) -> str | None:
         """The first term with a roster that is not over."""
-        last = max(self.read.finished_terms, default="")
+        last = max(replace(self.read, expected=self._expected).finished_terms, default="")
         return min((term for term in self.roster["term"].unique() if term > last), default=None)
 
     def of_students(self, students: pl.Series) -> "Holdings":

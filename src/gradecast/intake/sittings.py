@@ -1,5 +1,6 @@
 """The text of each sitting to typed values: who, what, when, which attempt and what result."""
 
+import re
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -69,7 +70,7 @@ class SittingReader:
             whole = " ".join(filter(None, (year, codes.get(term or "", term))))
             for label in (term or "", whole):
                 if found := self.vocabulary.term(label):
-                    return found, label
+                    return found, re.sub(r"^(\d{4}-\d{4}) (\d)$", r"\1-\2", label)
             return None, whole or None
 
         rows = interpret(

@@ -5,6 +5,7 @@ It borrows Python's syntax and parser, but is never run as Python.
 
 import ast
 import operator
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from gradecast.messages import InputError, Message
+from gradecast.messages import InputError, Language, Message
 from gradecast.nets.arrays import Floats
 from gradecast.records.measures import MEASURES, SPANS, Measure
 
@@ -24,6 +25,25 @@ Values = Callable[[Measure], Floats]
 RELATIONS = {ast.Gt: "gt", ast.GtE: "ge", ast.Lt: "lt", ast.LtE: "le", ast.Eq: "eq"}
 MIRRORED = {"gt": "lt", "ge": "le", "lt": "gt", "le": "ge", "eq": "eq"}
 LONGEST = 1000
+# A word that contains another comes first.
+IN_CHINESE = {
+    "欠学分": "credits_owed",
+    "未通过门数": "courses_owed",
+    "已获学分": "credits_earned",
+    "学分获得率": "share_earned",
+    "平均分": "average",
+    "绩点": "gpa",
+    "落后学分": "shortfall",
+    "以往预警次数": "earlier_warnings",
+    "必修": "required",
+    "上学期": "last_term",
+    "上学年": "last_year",
+    "并且": "and",
+    "且": "and",
+    "或者": "or",
+    "或": "or",
+    "、": ",",
+}
 
 
 @dataclass(frozen=True)
@@ -82,12 +102,19 @@ Condition = Bound | Combination
 
 def parse_condition(text: str) -> Condition:
     source = " ".join(unicodedata.normalize("NFKC", text).lower().split()).replace("≥", ">=").replace("≤", "<=")
+    source = re.sub("|".join(IN_CHINESE), lambda word: f" {IN_CHINESE[word[0]]} ", source).strip()
     try:
         if len(source) > LONGEST:
             raise ValueError
         return _condition(ast.parse(source, mode="eval").body)
     except (SyntaxError, ValueError, KeyError, ArithmeticError):
         raise InputError(Message("standing.bad_condition", condition=text[:200], measures=MEASURES)) from None
+
+
+def spelt_in(text: str, lang: Language) -> str:
+    """A condition's own words in this language, for someone to edit."""
+    chinese = {code: word for word, code in IN_CHINESE.items()}
+    return re.sub("[a-z_]+", lambda code: chinese.get(code[0], code[0]), text) if lang == "zh" else text
 
 
 def _condition(node: ast.expr) -> Condition:

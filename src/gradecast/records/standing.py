@@ -11,10 +11,11 @@ import polars as pl
 from gradecast.messages import InputError, Message
 from gradecast.records.assessor import Assessor
 from gradecast.records.measures import Measure, Tally, counts_for
+from gradecast.records.ordering import sort_rows
 from gradecast.records.regulations import Rulebook
 from gradecast.records.settings import Settings
 from gradecast.records.terms import clock, year_before
-from gradecast.records.transcript import HAS_RESULT, Transcript
+from gradecast.records.transcript import ATTEMPT, HAS_RESULT, Transcript, failed
 
 COLUMNS = {
     "credits_earned": "credits_earned",
@@ -44,14 +45,16 @@ class Standing:
 def work_out_standing(
     transcript: Transcript, settings: Settings, term: str | None = None, **wanted: str | None
 ) -> Standing:
-    """Standing at the end of `term`, or of the last term with results, for students with the `wanted` details."""
+    """Standing at the end of `term`, or of the last finished term, for students with the `wanted` details."""
     assessor = Assessor(transcript, settings)
     assessor.check()
     with_results = transcript.marks.select(pl.col("term").filter(HAS_RESULT)).to_series().unique().sort().to_list()
     if not with_results or (term and term not in with_results):
         raise InputError(Message("records.no_results", term=term or "-", terms=with_results or ["-"]))
-    term = term or with_results[-1]
+    begun = [] if term else _just_begun(with_results, transcript)
+    term = term or with_results[-1 - len(begun)]
     marks = transcript.marks.filter(pl.col("term") <= term)
+    marks = _with_later_passes(marks, transcript, term) if begun else marks
     records = assessor.records(marks)
     tally = assessor.tally(records, term)
     value = cache(tally.value)
@@ -74,6 +77,7 @@ def work_out_standing(
     away = transcript.students.filter(~pl.col("present")).join(marks, on="student", how="semi").height
     notes = [Message("standing.away", count=away)] if away else []
     notes += [Message("standing.gone", count=gone.height)] if gone.height else []
+    notes += [Message("standing.just_begun", terms=[*map(transcript.label, begun)])] if begun else []
     named = {code for swap in settings.substitutions for code in (swap.course, swap.by)}
     named |= {student for swap in settings.substitutions for student in swap.students}
     if strangers := sorted(named - {*transcript.courses["course"], *transcript.students["student"]}):
@@ -87,6 +91,19 @@ def work_out_standing(
         owed.join(students, on="student", how="semi", maintain_order="left"),
         tuple(notes),
     )
+
+
+def _just_begun(with_results: list[str], transcript: Transcript) -> list[str]:
+    finished = transcript.finished_terms
+    return [term for term in with_results if term not in finished] if with_results[0] in finished else []
+
+
+def _with_later_passes(marks: pl.DataFrame, transcript: Transcript, term: str) -> pl.DataFrame:
+    """Nobody is warned for a debt that they have just cleared, though the term that it is filed under has not ended."""
+    passes = transcript.marks.filter(pl.col("term") > term, ~failed(transcript.scale))
+    passes = passes.join(marks.filter(failed(transcript.scale)), on=["student", "course"], how="semi")
+    passes = passes.with_columns(term=pl.lit(term), attempt=pl.lit("resit", ATTEMPT))
+    return sort_rows(pl.concat([marks, passes]), ["term", "student", "course", "attempt"])
 
 
 def awaiting_resit(marks: pl.DataFrame, owed: pl.DataFrame, term: str, settings: Settings) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, Literal, get_args
 
@@ -10,7 +10,7 @@ import polars as pl
 
 from gradecast.messages import InputError, Message
 from gradecast.records.scale import Scale
-from gradecast.records.terms import parse_term, year_of
+from gradecast.records.terms import number_of, parse_term, year_of
 
 Attempt = Literal["first", "resit", "retake"]
 Status = Literal[
@@ -38,6 +38,9 @@ STUDENT_DETAILS = ("name", "cohort", "college", "programme", "class", "counsello
 PROTECTED = ("sex", "ethnicity", "region", "aid")
 COURSE_DETAILS = ("course_name", "department")
 
+# A term has barely begun while it has marks for under this share of the students of the term before.
+BARELY_BEGUN, FEWEST_TO_COMPARE = 0.2, 30
+
 SITTING = ("student", "course", "term")
 HAS_RESULT = pl.col("status").is_in(["graded", "pass", "fail", "absent", "misconduct"])
 # A retake filed under the term of the first sitting: nobody knows when it was sat.
@@ -63,6 +66,8 @@ class Transcript:
     courses: pl.DataFrame
     scale: Scale
     term_labels: Mapping[str, str]
+    # How many enrolments a term is known to have, where a roster says so and `marks` may not have them all yet.
+    expected: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def terms(self) -> list[str]:
@@ -70,9 +75,19 @@ class Transcript:
 
     @property
     def finished_terms(self) -> list[str]:
-        """Terms up to the last one in which most enrolments have their result."""
-        pending = self.marks.group_by("term").agg(share=(pl.col("status") == "enrolled").mean())
-        last = max(pending.filter(pl.col("share") < 0.5)["term"], default="")
+        """Terms up to the last one in which most enrolments have their result.
+
+        A regular term has not ended just because its resits of last term's courses, or one class's marks, are in.
+        """
+        settled, main = pl.col("status") != "enrolled", pl.col("attempt") != "resit"
+        terms = self.marks.group_by("term").agg(
+            rows=pl.len(), settled=settled.sum(), students=pl.col("student").filter(settled & main).n_unique()
+        )
+        regular, last, before = [term for term in terms["term"] if number_of(term) <= 2], "", 0
+        for term, rows, results, students in terms.sort("term").iter_rows():
+            barely_begun = term in regular and before >= FEWEST_TO_COMPARE and students < BARELY_BEGUN * before
+            last = term if 2 * results > max(rows, self.expected.get(term, 0)) and not barely_begun else last
+            before = students if term in regular else before
         return [term for term in self.terms if term <= last]
 
     def label(self, term: str) -> str:

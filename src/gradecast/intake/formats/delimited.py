@@ -4,22 +4,18 @@ import csv
 import io
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
-import numpy as np
 import polars as pl
 
-from gradecast.intake.formats.fields import Fields, unquoted
-from gradecast.intake.grid import ROW, Grid
-from gradecast.intake.limits import check_limit
+from gradecast.intake.grid import ROW, Grid, text_chunks
 from gradecast.messages import InputError, Message
 from gradecast.records.coded import CODED, each_text
 
 # Among equals the first wins: a tab is hardly ever data, and a comma often is.
 SEPARATORS = "\t;|,，"
 SAMPLE_CHARACTERS, SAMPLE_LINES = 60_000, 200
-SLICE_CHARACTERS, LONGEST_CELL = 2**22, 2**17
+SLICE_CHUNKS = 25
 # A column with more different texts than this, such as times to the second, is smaller as plain text.
 MOST_CODED = 250_000
 
@@ -28,33 +24,25 @@ def read_delimited(file: str, head: str, rest: io.TextIOWrapper) -> Grid:
     """`head` is the start of the text, and at least `SAMPLE_CHARACTERS` of it."""
     declared = re.match(r"sep=(.)[\r\n]", head)
     separator = declared[1] if declared else max(SEPARATORS, key=lambda s: _regularity(head, s))
-    slices, widths = [pl.DataFrame(schema={"0": CODED})], [np.empty(0, np.uint16)]
-    rows, width, lines, coders = 0, 1, 0, defaultdict[int, _Coder](_Coder)
-    for fields in _slices(head, rest, separator):
-        _refuse_endless_cell(file, fields, lines)
-        whole = int(fields.widths.sum())
-        rows += len(fields.widths)
-        width = max(width, int(fields.widths.max(initial=0)), len(fields.starts) - whole)
-        check_limit(file, rows=rows - 1, columns=width, cells=rows * width)
-        lines += int(np.searchsorted(fields.line_ends, fields.starts[whole])) - 1
-        if whole:
-            widths.append(fields.widths.astype(np.uint16))
-            slices.append(pl.DataFrame({str(i): coders[i](cells) for i, cells in enumerate(fields.columns())}))
-    columns = (each_text(column, unquoted) for column in pl.concat(slices, how="diagonal_relaxed", rechunk=False))
-    grid = Grid.of_frame(file, None, pl.DataFrame(columns), pl.Series(np.concatenate(widths)))
-    if lines > rows:
+    lines = chain(io.StringIO(head + rest.readline(), newline=""), rest)
+    reader, coders = csv.reader(lines, delimiter=separator, skipinitialspace=True), defaultdict[str, _Coder](_Coder)
+    slices, widths, chunks = (
+        [pl.DataFrame(schema={"0": CODED})],
+        [pl.Series(dtype=pl.UInt16)],
+        text_chunks(file, reader),
+    )
+    try:
+        # Coded as it is read, so that a large file's text is never all in memory.
+        while some := list(islice(chunks, SLICE_CHUNKS)):
+            cells = pl.concat((chunk for chunk, _ in some), how="diagonal", rechunk=True)
+            slices.append(pl.DataFrame(coders[column.name](column) for column in cells))
+            widths += (chunk_widths for _, chunk_widths in some)
+    except csv.Error:
+        raise InputError(Message("intake.endless_cell", file=file, line=str(reader.line_num))) from None
+    grid = Grid.of_frame(file, None, pl.concat(slices, how="diagonal_relaxed", rechunk=False), pl.concat(widths))
+    if reader.line_num > grid.coded.height:
         _refuse_open_quote(grid, separator)
     return grid
-
-
-def _slices(head: str, rest: io.TextIOWrapper, separator: str) -> Iterator[Fields]:
-    data, last = head.encode(), False
-    while not last:
-        more = rest.read(SLICE_CHARACTERS)
-        last = len(more) < SLICE_CHARACTERS
-        fields = Fields.of(data + more.encode(), separator.encode(), last)
-        data = fields.rest
-        yield fields
 
 
 class _Coder:
@@ -65,22 +53,12 @@ class _Coder:
 
     def __call__(self, cells: pl.Series) -> pl.Series:
         if self.texts > MOST_CODED:
-            return cells + ""  # A copy, so that the slice's other text can go.
+            return cells
         cells = cells.cast(CODED)
         # A new text gets a higher number than any before it.
         fresh = cells.to_physical().filter(cells.to_physical() > self.highest).unique().to_numpy()
         self.texts, self.highest = self.texts + len(fresh), int(fresh.max(initial=self.highest))
         return cells
-
-
-def _refuse_endless_cell(file: str, fields: Fields, lines: int) -> None:
-    """`lines` came before this slice."""
-    long = np.flatnonzero(fields.stops - fields.starts > LONGEST_CELL)
-    for start, cell in zip(fields.starts[long], unquoted(fields.texts(long)) if len(long) else (), strict=True):
-        if len(cell) > LONGEST_CELL:
-            within = len(re.findall(r"(?s)(?:\n|\r(?!\n))(?=.)", cell[: LONGEST_CELL + 1]))
-            line = lines + np.searchsorted(fields.line_ends, start) + within
-            raise InputError(Message("intake.endless_cell", file=file, line=str(line)))
 
 
 def _regularity(text: str, separator: str) -> int:

@@ -6,6 +6,7 @@ from django import forms
 from gradecast.api.imports import ROLES, Kind
 from gradecast.intake.column_choices import IGNORE, FoundColumn
 from gradecast.messages import InputError
+from gradecast.records.conditions import spelt_in
 from gradecast.records.regulations import Rulebook
 from gradecast.records.settings import Duplicates, Level, Regulation, Settings, parse_toml
 from gradecast.web.pages.forms import Form, long_text
@@ -85,7 +86,10 @@ class RegulationForm(Form):
     def __init__(self, visit: Visit, regulation: Regulation) -> None:
         initial: dict[str, str] = {"round": regulation.round}
         for number, level in enumerate(regulation.levels):
-            initial |= {f"name_{number}": visit.words.value("level", level.name), f"when_{number}": level.when}
+            initial |= {
+                f"name_{number}": visit.words.value("level", level.name),
+                f"when_{number}": spelt_in(level.when, visit.words.lang),
+            }
         self.levels = range(max(LEVEL_ROWS, len(regulation.levels) + 1))
         # A level that is shown in the reader's language keeps its code, so that it still reads in the other.
         self.codes = {visit.words.value("level", level.name): level.name for level in regulation.levels}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any, cast
 
+import polars as pl
 from django.db import IntegrityError, transaction
 from django.urls import reverse
 from django.utils import timezone
@@ -145,9 +146,14 @@ def _strangers(batch: Batch, held: Holdings | None) -> list[Message]:
     """Student numbers that are all new are more likely another column, or another school's."""
     if held is None:
         return []
-    _, known = held.known_spelling(batch.rows["student"].unique())
+    ours, known = held.known_spelling(batch.rows["student"].unique())
     new, total = int((~known).sum()), len(known)
-    return [Message("import.all_new" if new == total else "import.new_students", count=new)] if new else []
+    notes = [Message("import.all_new" if new == total else "import.new_students", count=new)] if new else []
+    if batch.kind == "roster":
+        stored = held.roster.filter(pl.col("term").is_in(batch.rows["term"].unique().implode()))["student"].unique()
+        if others := sorted(set(stored) - set(ours)):
+            notes.append(Message("import.not_on_roster", count=len(others), students=others[:5]))
+    return notes
 
 
 def _fields(snapshot: Snapshot) -> dict[str, Any]:

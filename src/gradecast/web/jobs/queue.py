@@ -80,7 +80,7 @@ def enqueue(task: str, owner: Account | None, back: str, **params: Any) -> Job:
 
 def run_next(worker: str, **only: int) -> bool:
     """False if nothing was waiting."""
-    job = _claim(worker, only)
+    job = _claim(worker, **only)
     if job is None:
         return False
     work, (app, name), began = Work(job), job.task.split("."), time.monotonic()
@@ -123,7 +123,7 @@ def cancel(job: Job) -> None:
     Job.objects.filter(pk=job.pk, state__in=[QUEUED, RUNNING]).update(state=FAILED, failure=failure)
 
 
-def _claim(worker: str, only: dict[str, int]) -> Job | None:
+def _claim(worker: str, **only: int) -> Job | None:
     waiting = Job.objects.filter(state=QUEUED, heartbeat__lte=timezone.now(), **only).order_by("pk")
     if Job.objects.filter(state=RUNNING, task__startswith=LAB).exists():
         waiting = waiting.exclude(task__startswith=LAB)
