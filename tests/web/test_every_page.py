@@ -105,7 +105,8 @@ def test_pages_fit_a_phone_in_both_languages_and_fetch_nothing_from_elsewhere(ca
     tab.on("request", lambda sent: sent.url.startswith((live_server.url, "data:", "blob:")) or trouble.append(sent.url))
     tab.on("console", lambda line: line.type != "error" or trouble.append((tab.url, line.text)))
     tab.on("pageerror", lambda error: trouble.append((tab.url, error)))
-    for stop in stops(cast, [walk]):
+    # Addresses that differ only in their numbers are the same page, and the last of them has the most in it.
+    for stop in {re.sub(r"\d+", "", stop.path): stop for stop in stops(cast, [walk]) if stop.allowed}.values():
         roles = {name.removeprefix("other_").replace("college", "office") for name in stop.allowed}
         # The home differs by role. Any other page is seen by one of those whom it is for.
         for name in sorted(roles & stop.allowed)[: None if stop.path == "/" else 1]:

@@ -59,6 +59,8 @@ def _put_rows(archive: ZipFile, manifest: Manifest) -> None:
     with schema.all_or_nothing():
         schema.drop_tables()
         schema.migrate(manifest.steps)
+        # On PostgreSQL this also defers again the references that a migration has made immediate.
+        connection.check_constraints()
         models = [model for model in schema.models_after(manifest.steps) if model._meta.label_lower in manifest.tables]
         for model in models:
             with archive.open(entry_of(name := model._meta.label_lower)) as lines:

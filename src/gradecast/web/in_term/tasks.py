@@ -39,7 +39,8 @@ def read(work: Work, number: int) -> Commit:
         raise
 
     def commit() -> None:
-        drafts.update(folder=work.folder, holds=holds, upload="")
+        # A calendar is all in `holds`, and has no folder.
+        drafts.update(folder="" if upload.kind == Upload.Kind.CALENDAR else work.folder, holds=holds, upload="")
         transaction.on_commit(lambda: store.remove(upload.upload))
 
     return commit
