@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests run side by side on small tables, where more threads only cost time.
+ONE_THREAD := POLARS_MAX_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo test test-postgres bench wheels
 
@@ -11,11 +13,13 @@ test: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n 2
+	$(ONE_THREAD) $(BIN)/pytest -q -n 2
 
-# The site's tests again, on a PostgreSQL of their own, without those that need a browser.
+# The site's tests again, on a PostgreSQL of their own, without those that need a browser, the walk of
+# every address, and one that makes its own SQLite site.
 test-postgres: .venv/.installed-dev
-	$(BIN)/python -m tests.postgres $(BIN)/python -m pytest -q -n 2 -p tests.postgres tests/web
+	$(ONE_THREAD) $(BIN)/python -m tests.postgres $(BIN)/python -m pytest -q -n 2 -p tests.postgres tests/web \
+		-k "not every_address and not with_no_server_running"
 
 # DATA is the folder of public data that docs/figures.md describes. ONLY names some of the benchmarks.
 bench: .venv/.installed-bench .venv/.installed-bench-nets

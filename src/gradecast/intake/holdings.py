@@ -139,7 +139,8 @@ def _merged(old: pl.DataFrame, new: pl.DataFrame, differences: Differences) -> p
     outdone = kept.filter(GUESSED).join(named, on=[*SITTING, *RESULT], how="semi", nulls_equal=True)
     kept = kept.join(outdone, on=same, how="anti", nulls_equal=True)
     beside = beside.with_columns(attempt=pl.lit("resit", MARKS["attempt"]), guessed=False)
-    return pl.concat([kept, new, beside])
+    merged = pl.concat([kept, new])
+    return pl.concat([merged, beside.join(merged, on=same, how="anti", nulls_equal=True).unique(same, keep="first")])
 
 
 def _in_context(new: pl.DataFrame, old: pl.DataFrame) -> pl.DataFrame:
