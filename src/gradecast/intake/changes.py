@@ -9,6 +9,7 @@ from gradecast.records.ordering import sort_rows
 from gradecast.records.portions import by_students
 from gradecast.records.transcript import COURSE_DETAILS, MARKS, SITTING
 
+CHANGES = ("added", "changed", "removed")
 CHANGE = pl.Enum(["changed", "removed", "added"])
 # `detail` is the role of what changed, and `before` and `after` are its values.
 SCHEMA: dict[str, Any] = {"change": CHANGE, **dict.fromkeys((*SITTING, "detail", "before", "after"), pl.String)}

@@ -124,15 +124,12 @@ def _merged(old: pl.DataFrame, new: pl.DataFrame, differences: Differences) -> p
             new.filter(~status.is_in(["enrolled", "deferred"])),
         ]
     )
-    beside = new.clear()
+    beside, same = new.clear(), [*KEY, *RESULT]
     if differences == "resits":
         beside = new.filter(HAS_RESULT).join(results, on=KEY, how="semi")
-        beside = beside.join(results, on=[*KEY, *RESULT], how="anti", nulls_equal=True)
-        new = new.join(beside, on=KEY, how="anti").vstack(
-            new.join(beside, on=KEY, how="semi").join(beside, on=[*KEY, *RESULT], how="anti", nulls_equal=True)
-        )
+        beside = beside.join(results, on=same, how="anti", nulls_equal=True)
+        new = new.join(beside, on=same, how="anti", nulls_equal=True)
     # Rows that only repeat ours replace nothing: one resit's file says nothing of another resit.
-    same = [*KEY, *RESULT]
     news = new.join(old, on=same, how="anti", nulls_equal=True)
     kept = old.join(news, on=KEY, how="anti").join(new, on=same, how="anti", nulls_equal=True)
     named = new.filter(~GUESSED)

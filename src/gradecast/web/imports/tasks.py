@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from gradecast.api.imports import Batch, Kind, add_batches, open_files, preview_changes, read_batch
-from gradecast.intake.changes import replaced_results
+from gradecast.intake.changes import CHANGES, replaced_results
 from gradecast.intake.column_choices import FoundColumn, with_choices
 from gradecast.intake.holdings import Differences, Holdings
 from gradecast.messages import InputError, Message
@@ -63,7 +63,7 @@ def read(work: Work, number: int) -> Commit:
     if not preview.problems:
         work.progress(Message("import.stage_comparing"), 0, 1)
         changes = preview_changes(held, batch, settings)
-        counts = {change: changes.filter(change=change).height for change in ("added", "changed", "removed")}
+        counts = {change: changes.filter(change=change).height for change in CHANGES}
         counts |= {"rows": batch.rows.height, "replaced": replaced_results(changes)}
         notes = [reading.ledger.summary, *reading.notes] if reading else []
         preview = replace(preview, notes=[*notes, *_strangers(batch, held)])

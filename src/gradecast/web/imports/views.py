@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from gradecast.api.imports import Kind
+from gradecast.intake.changes import CHANGES
 from gradecast.records.transcript import PROTECTED, Attempt, Status, Transcript
 from gradecast.reports.names import course_title
 from gradecast.reports.report import Table
@@ -23,7 +24,6 @@ from gradecast.web.pages.visit import Visit, page
 from gradecast.web.pages.wording import minute
 
 DRAFT, APPLIED = Import.State.DRAFT, Import.State.APPLIED
-CHANGES = ("added", "changed", "removed")
 CODES = {"status": get_args(Status), "attempt": get_args(Attempt), "course_type": ("required", "elective", "minor")}
 
 

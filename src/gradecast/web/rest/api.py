@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404
 from ninja import File, Form, NinjaAPI, Query, Schema, Status, UploadedFile
 
 from gradecast.api.options import read_term
+from gradecast.intake.changes import CHANGES
 from gradecast.messages import InputError, Message
 from gradecast.web.electives.plans import Planner
 from gradecast.web.forecasts.kept import current_run, visible_runs, worded, worded_for
@@ -22,7 +23,7 @@ from gradecast.web.imports.models import Import
 from gradecast.web.pages.visit import Visit
 from gradecast.web.rest import shapes
 from gradecast.web.rest.access import Bearer
-from gradecast.web.rest.unattended import CHANGES, outcome_of, start_import
+from gradecast.web.rest.unattended import outcome_of, start_import
 
 api = NinjaAPI(
     title="Gradecast",

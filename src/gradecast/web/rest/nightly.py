@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from gradecast.api.imports import Kind
 from gradecast.api.options import one_of
+from gradecast.intake.changes import CHANGES
 from gradecast.intake.formats import source_files
 from gradecast.intake.holdings import Differences
 from gradecast.messages import InputError, Message
@@ -17,7 +18,7 @@ from gradecast.web.forecasts.models import Run
 from gradecast.web.forecasts.tasks import start
 from gradecast.web.imports.models import Import, Snapshot
 from gradecast.web.jobs.worker import see_through
-from gradecast.web.rest.unattended import CHANGES, outcome_of, start_import
+from gradecast.web.rest.unattended import outcome_of, start_import
 
 
 def import_files(

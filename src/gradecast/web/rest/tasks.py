@@ -1,7 +1,8 @@
+from gradecast.intake.changes import CHANGES
 from gradecast.web.imports import tasks as imports
 from gradecast.web.imports.models import Import
 from gradecast.web.jobs.queue import Commit, Work
-from gradecast.web.rest.unattended import CHANGES, carry_on
+from gradecast.web.rest.unattended import carry_on
 
 
 def take_in(work: Work, number: int, differences: str | None) -> Commit:

@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.urls import reverse
 
+from gradecast.intake.changes import CHANGES
 from gradecast.messages import Message
 from gradecast.web import store
 from gradecast.web.accounts.models import Account
@@ -16,7 +17,6 @@ from gradecast.web.jobs.queue import enqueue
 from gradecast.web.pages.uploads import save_uploads
 
 Outcome = Literal["working", "imported", "unchanged", "refused", "undone"]
-CHANGES = ("added", "changed", "removed")
 
 
 def start_import(

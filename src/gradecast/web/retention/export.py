@@ -10,7 +10,7 @@ from django.db.models import Model, QuerySet
 from gradecast.web import store
 from gradecast.web.accounts.models import Access, Account, student_accounts
 from gradecast.web.cases.models import Event
-from gradecast.web.retention.places import named_folders, student_models, student_tables
+from gradecast.web.retention.places import record_folders, student_models, student_tables
 
 # These would let a reader in as the student, and say nothing about them.
 SECRETS = {"password", "code", "path", "digest"}
@@ -26,7 +26,7 @@ def everything_on(student: str) -> bytes:
     seen = Access.objects.filter(students__contains=f"\n{student}\n").order_by("pk")
     database[_name(Access)] = [dict(row) for row in seen.values("at", "action", "page", "account__username")]
     files = []
-    for model, field, folder in named_folders():
+    for model, field, folder in record_folders():
         owner = model._default_manager.filter(**{field: folder}).first()
         for path in student_tables(folder):
             rows = store.scan_table(folder, path.stem).filter(pl.col("student").cast(pl.String) == student).collect()

@@ -22,10 +22,10 @@ def student_models() -> list[type[Model]]:
     return [model for model in own_models() if any(field.name == "student" for field in model._meta.concrete_fields)]
 
 
-def named_folders(lab: bool = False) -> Iterator[tuple[Any, str, str]]:
+def record_folders() -> Iterator[tuple[Any, str, str]]:
     """Each model and field that names a folder, with that folder. The lab's tables are their owners' own affair."""
     for model in own_models():
-        for field in getattr(model, "FOLDERS", ()) if lab or model._meta.app_label != "lab" else ():
+        for field in getattr(model, "FOLDERS", ()) if model._meta.app_label != "lab" else ():
             folders = model._default_manager.exclude(**{field: ""}).values_list(field, flat=True).distinct()
             yield from ((model, field, folder) for folder in folders)
 

@@ -18,7 +18,7 @@ from gradecast.web.imports.records import Records
 from gradecast.web.jobs.models import Job
 from gradecast.web.jobs.queue import DONE, FAILED, RUNNING, Commit, OvertakenError, Work
 from gradecast.web.retention.models import Erasure
-from gradecast.web.retention.places import named_folders, student_models, student_tables
+from gradecast.web.retention.places import record_folders, student_models, student_tables
 
 CHUNK = 2000
 # A student with no cohort is taken to have come no later than their first term.
@@ -36,8 +36,8 @@ def cohorts_up_to(records: Records, year: int) -> list[str]:
 
 
 def erase(work: Work, students: Sequence[str], up_to: str = "") -> Commit:
-    folders, numbers = list(named_folders()), pl.Series(students, dtype=pl.String)
-    present = {path.name for path in store.place("").glob(store.FOLDER_NAME)}
+    folders, numbers = list(record_folders()), pl.Series(students, dtype=pl.String)
+    present = store.stored_folders()
     copies: dict[str, str] = {}
     for done, (_, field, folder) in enumerate(folders):
         work.progress(Message("retention.stage_erasing"), done, len(folders))
@@ -46,14 +46,14 @@ def erase(work: Work, students: Sequence[str], up_to: str = "") -> Commit:
             copies[folder] = _copy_without(folder, numbers)
 
     def commit() -> None:
-        if set(named_folders()) != set(folders):
+        if set(record_folders()) != set(folders):
             store.remove(*copies.values())
             raise OvertakenError
         for model, field, folder in folders:
             model._default_manager.filter(**{field: folder}).update(**{field: copies.get(folder, "")})
         Import.objects.filter(state=Import.State.DRAFT).delete()
         # Folders that were replaced earlier go now too, and not at the next chores.
-        gone = (present | set(copies.values())) - {folder for *_, folder in named_folders(lab=True)}
+        gone = (present | set(copies.values())) - store.named_folders()
         _erase_rows(students)
         # Work that is under way began from the old folders, and so begins again. Ended work may quote anyone.
         Job.objects.filter(state=RUNNING).update(state=Job.State.QUEUED, attempts=0)
