@@ -25,7 +25,7 @@ def by_csv(text: str, separator: str):
 @pytest.mark.parametrize(("separator", "at_once"), [(",", 1), (",", 1000), ("，", 2), ("\t", 3)])
 def test_any_text_gives_the_csv_modules_cells(separator, at_once, monkeypatch):
     monkeypatch.setattr("gradecast.intake.grid.CHUNK_ROWS", at_once)
-    monkeypatch.setattr(delimited, "SLICE_CHUNKS", 2)
+    monkeypatch.setattr("gradecast.intake.grid.CHUNK_CELLS", 1)
     monkeypatch.setattr(delimited, "MOST_CODED", 3)
     monkeypatch.setattr(delimited, "_refuse_open_quote", lambda *_: None)
     rng = random.Random(at_once)

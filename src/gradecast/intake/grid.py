@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, zip_longest
 
+import numpy as np
 import polars as pl
 
 from gradecast.intake.limits import check_limit
@@ -13,7 +13,8 @@ from gradecast.records.coded import as_text, each_text
 
 SPACES = " \t\r\n\u00a0\u3000\u200b\u202f\u2009\ufeff\x00"
 ROW = "row"
-CHUNK_ROWS = 2_000
+# A chunk has at least so many of each.
+CHUNK_ROWS, CHUNK_CELLS = 1_000, 250_000
 
 Cells = Sequence[str | None]
 
@@ -62,13 +63,24 @@ class Grid:
 def text_chunks(file: str, rows: Iterable[Cells]) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
     """Some rows at a time, as columns of text, with the number of cells in each row."""
     height, width, remaining = 0, 1, iter(rows)
-    while chunk := list(islice(remaining, CHUNK_ROWS)):
-        widths = list(map(len, chunk))
-        height, width = height + len(chunk), max(width, *widths)
-        check_limit(file, rows=height - 1, columns=width, cells=height * width)
-        columns = list(zip_longest(*chunk)) or [(None,) * len(chunk)]
-        cells = pl.DataFrame([pl.Series(str(index), column, pl.String) for index, column in enumerate(columns)])
-        yield cells, pl.Series(widths, dtype=pl.UInt16)
+    while True:
+        # One flat list: keeping a list for each row would set Python's collector going, at thrice the cost of reading.
+        cells, widths = list[str | None](), list[int]()
+        for row in remaining:
+            if len(row) > width:
+                check_limit(file, columns=(width := len(row)))
+            cells += row
+            widths.append(len(row))
+            if len(widths) >= CHUNK_ROWS and len(widths) * width >= CHUNK_CELLS:
+                break
+        if not widths:
+            return
+        height += len(widths)
+        check_limit(file, rows=height - 1, cells=height * width)
+        texts, counts = pl.Series([*cells, None], dtype=pl.String), np.array(widths, np.uint32)
+        starts = counts.cumsum(dtype=np.uint32) - counts
+        places = (np.where(column < counts, starts + column, len(cells)) for column in range(width))
+        yield pl.DataFrame({str(n): texts.gather(at) for n, at in enumerate(places)}), pl.Series(counts, dtype=pl.UInt16)
 
 
 def _trimmed(cells: pl.Series) -> pl.Series:

@@ -15,7 +15,6 @@ from gradecast.records.coded import CODED, each_text
 # Among equals the first wins: a tab is hardly ever data, and a comma often is.
 SEPARATORS = "\t;|,，"
 SAMPLE_CHARACTERS, SAMPLE_LINES = 60_000, 200
-SLICE_CHUNKS = 25
 # A column with more different texts than this, such as times to the second, is smaller as plain text.
 MOST_CODED = 250_000
 
@@ -26,17 +25,12 @@ def read_delimited(file: str, head: str, rest: io.TextIOWrapper) -> Grid:
     separator = declared[1] if declared else max(SEPARATORS, key=lambda s: _regularity(head, s))
     lines = chain(io.StringIO(head + rest.readline(), newline=""), rest)
     reader, coders = csv.reader(lines, delimiter=separator, skipinitialspace=True), defaultdict[str, _Coder](_Coder)
-    slices, widths, chunks = (
-        [pl.DataFrame(schema={"0": CODED})],
-        [pl.Series(dtype=pl.UInt16)],
-        text_chunks(file, reader),
-    )
+    slices, widths = [pl.DataFrame(schema={"0": CODED})], [pl.Series(dtype=pl.UInt16)]
     try:
         # Coded as it is read, so that a large file's text is never all in memory.
-        while some := list(islice(chunks, SLICE_CHUNKS)):
-            cells = pl.concat((chunk for chunk, _ in some), how="diagonal", rechunk=True)
+        for cells, counts in text_chunks(file, reader):
             slices.append(pl.DataFrame(coders[column.name](column) for column in cells))
-            widths += (chunk_widths for _, chunk_widths in some)
+            widths.append(counts)
     except csv.Error:
         raise InputError(Message("intake.endless_cell", file=file, line=str(reader.line_num))) from None
     grid = Grid.of_frame(file, None, pl.concat(slices, how="diagonal_relaxed", rechunk=False), pl.concat(widths))
