@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gradecast.forecasting.averages import Codes
 from gradecast.forecasting.baselines import sigma_of
 from gradecast.forecasting.estimates import Estimates, starting_log_odds
 from gradecast.forecasting.history import History
@@ -20,6 +21,8 @@ MEMBERS, HIDDEN_UNITS = 8, 16
 RATE, DECAY, EPOCHS, FEWEST_STEPS = 0.007, 1.0, 4, 160
 # The members share their batches, so they cannot average a batch's noise away: a large school gets large ones.
 SMALLEST_BATCH, LARGEST_BATCH = 256, 1024
+# Nets this small learn no more from further rows.
+MOST_ROWS = 200_000
 # Students with nothing on record teach less about the marks of those who have.
 UNKNOWN_WEIGHT = 0.3
 # With k regular terms that could be forecast, the correction is scaled by k² / (k² + this).
@@ -82,14 +85,13 @@ class Pooled:
 def fit_pooled(history: History, first_term: int, inputs_by_term: Sequence[Inputs], seed: int) -> Pooled:
     """Learn from consecutive terms, each with the inputs that were known before it."""
     begin, end = history.edges[first_term], history.edges[first_term + len(inputs_by_term)]
-    decided = ~np.isnan(history.failed[begin:end])
-    rows = begin + np.flatnonzero(decided)
-    terms = [with_starting_forecast(inputs) for inputs in inputs_by_term]
-    names = [name for name in terms[0] if name not in NOT_INPUTS]
-    table = np.empty((len(names), len(rows)), np.float32)
-    for values, name in zip(table, names, strict=True):
-        np.compress(decided, np.concatenate([inputs[name] for inputs in terms]), out=values)
-    inputs = dict(zip(names, table, strict=True))
+    taught = _sample(np.flatnonzero(~np.isnan(history.failed[begin:end])))
+    rows = begin + taught
+    inputs = with_starting_forecast(
+        {name: np.concatenate([inputs[name] for inputs in inputs_by_term])[taught] for name in inputs_by_term[0]}
+    )
+    names = [name for name in inputs if name not in NOT_INPUTS]
+    table = np.array([inputs[name] for name in names], np.float32)
 
     errors = history.mark[rows] - inputs["start"]
     marked = ~np.isnan(errors)
@@ -104,10 +106,14 @@ def fit_pooled(history: History, first_term: int, inputs_by_term: Sequence[Input
     scaling = InputScaling.of(names, table)
     network = Network((len(names), HIDDEN_UNITS, 3), ("poslin", "purelin"))
     objective = Objective(network, scaling.apply(table), loss)
-    del table, inputs, values  # The objective has its own copy.
     weights = _train(objective, loss, Luck(history, rows, marked), seed)
-    regular = int((~history.short[1 : first_term + len(terms)]).sum())
+    regular = int((~history.short[1 : first_term + len(inputs_by_term)]).sum())
     return Pooled(network, weights, scaling, history.pass_mark, sigma, regular**2 / (regular**2 + DOUBT))
+
+
+def _sample(rows: Codes) -> Codes:
+    """Evenly spaced, so that every offering and section keeps its share."""
+    return rows if len(rows) <= MOST_ROWS else rows[np.arange(MOST_ROWS) * len(rows) // MOST_ROWS]
 
 
 def _train(objective: Objective, loss: PooledLoss, luck: Luck, seed: int) -> Floats:

@@ -41,22 +41,24 @@ class Replay:
 
     def __init__(self, history: History, seed: int = 0, inferred: bool = False) -> None:
         self.history, self.seed, self.inferred = history, seed, inferred
-        self._inputs: dict[int, Inputs] = {}
-        self._averages: dict[int, dict[str, Average]] = {}
+        self._inputs: dict[int, tuple[Inputs, dict[str, Average]]] = {}
         self._models: dict[tuple[int, str], Model] = {}
         self._estimates: dict[tuple[int, str], Estimates] = {}
 
     def prepare(self, terms: Iterable[int], progress: Progress, method: str = POOLED) -> None:
         """Do the long work for forecasts of these terms, reporting on the way."""
         fits = self.fitted_for(terms)
-        needed = [t for t in range(self._first_training_term(fits[0]), fits[-1] + 1) if t not in self._inputs]
-        gathering = [partial(_gather, self.history, term, self._unknowable(term)) for term in needed]
-        gathered = run_all(gathering, None, Message("forecast.stage_inputs"), progress)
-        for term, both in zip(needed, gathered, strict=True):
-            self._inputs[term], self._averages[term] = both
         untrained = [t for t in fits if method == POOLED and self._can_train(t) and (t, method) not in self._models]
+        teaching = {earlier for t in untrained for earlier in range(self._first_training_term(t), t)}
+        needed = sorted({*fits, *teaching} - set(self._inputs))
+        gathering = [partial(_gather, self.history, term, self._unknowable(term)) for term in needed]
+        self._inputs.update(
+            zip(needed, run_all(gathering, None, Message("forecast.stage_inputs"), progress), strict=True)
+        )
         models = run_all([self._training(t) for t in untrained], None, Message("forecast.stage_training"), progress)
         self._models.update({(term, method): model for term, model in zip(untrained, models, strict=True)})
+        for term in set(needed) - set(fits):
+            del self._inputs[term]
         for term in fits:
             self.estimates(term, method)
 
@@ -65,17 +67,14 @@ class Replay:
         return sorted({t for term in terms for t in (term, self.previous(term)) if t is not None})
 
     def inputs(self, term: int) -> Inputs:
-        if term not in self._inputs:
-            self._inputs[term], self._averages[term] = _gather(self.history, term, self._unknowable(term))
-        return self._inputs[term]
+        return self._gathered(term)[0]
 
     def model(self, term: int, method: str = POOLED) -> Model:
         if (term, method) not in self._models:
-            self.inputs(term)
             if method == POOLED and self._can_train(term):
                 model = self._training(term)()
             else:
-                model = self._averages[term][STUDENT_AND_COURSE if method == POOLED else method]
+                model = self._gathered(term)[1][STUDENT_AND_COURSE if method == POOLED else method]
             self._models[term, method] = model
         return self._models[term, method]
 
@@ -108,6 +107,11 @@ class Replay:
         """The regular terms before `before` in which students who already had results got more."""
         history = self.history
         return [t for t in range(1, before) if not history.short[t] and self._returning_results(t)]
+
+    def _gathered(self, term: int) -> tuple[Inputs, dict[str, Average]]:
+        if term not in self._inputs:
+            self._inputs[term] = _gather(self.history, term, self._unknowable(term))
+        return self._inputs[term]
 
     def _training(self, term: int) -> Callable[[], Model]:
         first = self._first_training_term(term)
