@@ -79,7 +79,7 @@ def _kind_of(source: Source, context: Context) -> str:
     """A file that names courses and their marks is a transcript even where it is a faulty one."""
     settings = context.settings
     grids, vocabulary = read_grids(source, settings.encoding), Vocabulary(settings.words)
-    of_coursework = Vocabulary(settings.words, in_term=True).roles_of
+    of_coursework = Vocabulary(settings.words, "in_term").roles_of
     for block in (block for grid in grids for block in find_blocks(grid, vocabulary.roles_of)):
         roles = {role for column in block.columns for text in column.readings for role in vocabulary.roles_of(text)}
         roles |= set(settings.columns)

@@ -10,23 +10,16 @@ from gradecast.intake.formats import Sources
 from gradecast.intake.identifiers import read_identifiers
 from gradecast.intake.problems import Problems
 from gradecast.intake.simple_tables import one_row_each, read_rows
-from gradecast.intake.vocabulary import Vocabulary, header_key, load_words, plain
+from gradecast.intake.vocabulary import Vocabulary, load_words, plain
 from gradecast.records.settings import Settings
 
 LONGEST = 100
 ADDRESS = r"^[\w+'.-]+@[\w-]+(\.[\w-]+)+$"
 
 
-class _AccountWords(Vocabulary):
-    def roles_of(self, header: str) -> dict[str, int]:
-        key = header_key(re.sub(r"[(\[【].*", "", plain(header)))
-        ranked = ((role, rank, names) for role, ranks in _words("headers").items() for rank, names in enumerate(ranks))
-        return {role: rank for role, rank, names in ranked if key in map(header_key, names)}
-
-
 def read_account_list(sources: Sources) -> pl.DataFrame:
     """`username`, `role` and `also_teaches`; then whichever details the list gives for anyone."""
-    vocabulary = _AccountWords(Settings().words)
+    vocabulary = Vocabulary(Settings().words, "accounts")
     rows, problems = read_rows(sources, list(_words("headers")), ["username", "account_role"], Settings(), vocabulary)
     rows = rows.with_columns(
         read_identifiers(rows, "username", problems).str.to_lowercase(),

@@ -80,7 +80,10 @@ def text_chunks(file: str, rows: Iterable[Cells]) -> Iterator[tuple[pl.DataFrame
         texts, counts = pl.Series([*cells, None], dtype=pl.String), np.array(widths, np.uint32)
         starts = counts.cumsum(dtype=np.uint32) - counts
         places = (np.where(column < counts, starts + column, len(cells)) for column in range(width))
-        yield pl.DataFrame({str(n): texts.gather(at) for n, at in enumerate(places)}), pl.Series(counts, dtype=pl.UInt16)
+        yield (
+            pl.DataFrame({str(n): texts.gather(at) for n, at in enumerate(places)}),
+            pl.Series(counts, dtype=pl.UInt16),
+        )
 
 
 def _trimmed(cells: pl.Series) -> pl.Series:

@@ -30,12 +30,7 @@ YEAR = re.compile(r"(?<!\d)((?:19|20)\d\d)(?!\d)")
 
 class PlanVocabulary(Vocabulary):
     def __init__(self, settings: Settings) -> None:
-        super().__init__(settings.words)
-        for role, ranks in WORDS["headers"].items():
-            self.headers.setdefault(role, ranks)
-            for rank, headers in enumerate(ranks):
-                for header in headers:
-                    self._roles.setdefault(header_key(header), {}).setdefault(role, rank)
+        super().__init__(settings.words, "electives")
 
     def roles_of(self, header: str) -> dict[str, int]:
         """A corner cell such as 课程\\指标点 heads the courses."""

@@ -5,14 +5,16 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar, get_args
 
 from gradecast.messages import InputError, Message
 from gradecast.records.settings import Words
 from gradecast.records.terms import parse_term
 
 T = TypeVar("T")
+Part = Literal["in_term", "electives", "accounts"]
 
 
 def plain(text: str) -> str:
@@ -50,8 +52,8 @@ class Lexicon(Generic[T]):
 
 
 class Vocabulary:
-    def __init__(self, extra: Words, in_term: bool = False) -> None:
-        """`in_term` adds the headers of coursework, logs and campus records."""
+    def __init__(self, extra: Words, part: Part | None = None) -> None:
+        """`part` adds the headers of one more kind of table to the transcript's."""
         marks, lists = load_words("marks"), load_words("lists")
         self.grades: Lexicon[float | str] = Lexicon(marks["grades"], extra.grades)
         self.flags: Lexicon[str] = Lexicon(marks["flags"], extra.flags)
@@ -81,9 +83,9 @@ class Vocabulary:
         self._terms = {plain(label): term for label, term in extra.terms.items()}
 
         self.headers: dict[str, list[list[str]]] = dict(load_words("headers"))
-        for role, (first, *later) in load_words("in_term")["headers"].items() if in_term else ():
-            usual, *others = self.headers.get(role, [[]])
-            self.headers[role] = [[*usual, *first], *others, *later]
+        for role, ranks in load_words(part)["headers"].items() if part else ():
+            both = zip_longest(self.headers.get(role, []), ranks, fillvalue=())
+            self.headers[role] = [[*usual, *added] for usual, added in both]
         self.check_roles(extra.headers)
         for role, headers in extra.headers.items():
             if role in self.headers:
@@ -96,7 +98,7 @@ class Vocabulary:
 
     def check_roles(self, roles: Iterable[str]) -> None:
         for role in roles:
-            if role not in self.headers and role not in load_words("in_term")["headers"]:
+            if role not in self.headers and not any(role in load_words(part)["headers"] for part in get_args(Part)):
                 raise InputError(Message("intake.unknown_role", role=role, roles=list(self.headers)))
 
     def roles_of(self, header: str) -> dict[str, int]:

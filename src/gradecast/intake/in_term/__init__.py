@@ -62,7 +62,7 @@ def _read_sheets(
     uploads: Uploads, settings: Settings, fallback: Binding, calendar: pl.DataFrame | None, courses: pl.DataFrame | None
 ) -> InTerm:
     problems = Problems()
-    finder = RoleFinder((*DETAILS, *FIELDS), Vocabulary(settings.words, in_term=True), settings.columns)
+    finder = RoleFinder((*DETAILS, *FIELDS), Vocabulary(settings.words, "in_term"), settings.columns)
     parts, left_out = defaultdict[str, list[pl.DataFrame]](list), defaultdict[str, list[str]](list)
     empty = dict[str, Sequence[Message]]()
     for upload in uploads_of(uploads):
