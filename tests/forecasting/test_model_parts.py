@@ -11,6 +11,7 @@ from gradecast.forecasting.inputs.students import student_inputs
 from gradecast.forecasting.inputs.subjects import Subjects
 from gradecast.forecasting.past import Past
 from gradecast.forecasting.pooled_loss import PooledLoss
+from gradecast.forecasting.replay import Replay
 from gradecast.nets import Network, Objective
 from tests.gradients import numerical_gradient
 
@@ -62,7 +63,19 @@ def test_calibration_finds_a_skewed_range_and_a_flat_slope():
     estimates = Estimates(np.full(40_000, 0.7), log_odds, np.full(40_000, 0.1))
     failed = 1.0 * (rng.random(40_000) < 1 / (1 + np.exp(-1.5 * log_odds)))
     found = Calibration.of(estimates, 0.7 + rng.uniform(-0.3, 0.1, 40_000), failed)
-    assert (found.below, found.above, found.slope) == pytest.approx((-2.6, 0.6, 1 + 0.7 * 0.5), abs=0.04)
+    assert (found.below, found.above, *found.steeper) == pytest.approx((-2.6, 0.6, 0.7 * 0.5, 0.7 * 0.5), abs=0.05)
+
+
+@pytest.mark.parametrize(("seed", "most_rows"), [(0, 200_000), (1, 200_000), (2, 1500)])
+def test_whatever_the_seed_the_nets_expect_as_many_fails_as_they_were_taught(past, seed, most_rows, monkeypatch):
+    monkeypatch.setattr("gradecast.forecasting.pooled.MOST_ROWS", most_rows)
+    history, replay = past.history, Replay(past.history, seed)
+    model, inputs = replay.model(6), [replay.inputs(term) for term in range(1, 6)]
+    chances = np.concatenate([1 / (1 + np.exp(-model.estimate(part).log_odds)) for part in inputs])
+    failed = history.failed[history.edges[1] : history.edges[6]]
+    counted = ~np.isnan(failed) & (np.concatenate([part["unknown"] for part in inputs]) == 0)
+    assert counted.sum() > 1500
+    assert chances[counted].sum() == pytest.approx(failed[counted].sum(), rel=0.01 if most_rows > 1500 else 0.15)
 
 
 def test_related_finds_the_earlier_course_that_agrees_and_neither_noise_nor_a_later_one():

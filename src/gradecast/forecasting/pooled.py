@@ -8,6 +8,7 @@ import numpy as np
 
 from gradecast.forecasting.averages import Codes
 from gradecast.forecasting.baselines import sigma_of
+from gradecast.forecasting.calibration import odds_shift
 from gradecast.forecasting.estimates import Estimates, starting_log_odds
 from gradecast.forecasting.history import History
 from gradecast.forecasting.inputs import Inputs, with_starting_forecast
@@ -69,6 +70,7 @@ class Pooled:
     pass_mark: float
     sigma: float
     trust: float
+    shift: float
     name: str = POOLED
 
     def estimate(self, inputs: Inputs) -> Estimates:
@@ -77,7 +79,7 @@ class Pooled:
         correction, log_odds, log_spread = self.network.predict(self.weights, table).mean(axis=0, dtype=float)
         return Estimates(
             np.clip(full["start"] + self.sigma * self.trust * correction, 0, 1),
-            starting_log_odds(full, full["start"], self.pass_mark, self.sigma) + self.trust * log_odds,
+            starting_log_odds(full, full["start"], self.pass_mark, self.sigma) + self.trust * log_odds + self.shift,
             self.sigma * np.exp(np.clip(log_spread, -4, 2)),
         )
 
@@ -96,19 +98,22 @@ def fit_pooled(history: History, first_term: int, inputs_by_term: Sequence[Input
     errors = history.mark[rows] - inputs["start"]
     marked = ~np.isnan(errors)
     sigma = sigma_of(errors[marked])
+    known, failed = inputs["unknown"] == 0, history.failed[rows]
+    log_odds = starting_log_odds(inputs, inputs["start"], history.pass_mark, sigma)
     loss = PooledLoss(
-        MEMBERS,
-        corrections=np.where(marked, errors / sigma, 0),
-        weights=marked * np.where(inputs["unknown"] > 0, UNKNOWN_WEIGHT, 1),
-        log_odds=starting_log_odds(inputs, inputs["start"], history.pass_mark, sigma),
-        failed=history.failed[rows],
+        MEMBERS, np.where(marked, errors / sigma, 0), marked * np.where(known, 1, UNKNOWN_WEIGHT), log_odds, failed
     )
     scaling = InputScaling.of(names, table)
     network = Network((len(names), HIDDEN_UNITS, 3), ("poslin", "purelin"))
     objective = Objective(network, scaling.apply(table), loss)
     weights = _train(objective, loss, Luck(history, rows, marked), seed)
     regular = int((~history.short[1 : first_term + len(inputs_by_term)]).sum())
-    return Pooled(network, weights, scaling, history.pass_mark, sigma, regular**2 / (regular**2 + DOUBT))
+    trust = regular**2 / (regular**2 + DOUBT)
+    # Training leaves the level of the chances to the luck of the last batches, and with it the length of the list.
+    log_odds = log_odds + trust * network.predict(weights, objective.inputs)[:, 1].mean(axis=0)
+    return Pooled(
+        network, weights, scaling, history.pass_mark, sigma, trust, odds_shift(log_odds[known], failed[known])
+    )
 
 
 def _sample(rows: Codes) -> Codes:
