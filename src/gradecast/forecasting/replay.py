@@ -50,7 +50,8 @@ class Replay:
         fits = self.fitted_for(terms)
         untrained = [t for t in fits if method == POOLED and self._can_train(t) and (t, method) not in self._models]
         teaching = {earlier for t in untrained for earlier in range(self._first_training_term(t), t)}
-        needed = sorted({*fits, *teaching} - set(self._inputs))
+        # The latest term has the longest past, and goes first, while there is most memory.
+        needed = sorted({*fits, *teaching} - set(self._inputs), reverse=True)
         gathering = [partial(_gather, self.history, term, self._unknowable(term)) for term in needed]
         self._inputs.update(
             zip(needed, run_all(gathering, None, Message("forecast.stage_inputs"), progress), strict=True)
