@@ -118,3 +118,32 @@ def test_a_deferred_exam_shown_as_zero_is_neither_a_mark_nor_a_fail():
 def test_an_excused_course_is_left_out_and_not_zero():
     row = gradecast.standing(text_file(HEADER + "1,A,2023-1,2,免修,,\n2,A,2023-1,2,80,,")).table.row(0, named=True)
     assert (row["credits_earned"], row["average"], row["gpa"]) == (2, None, None)
+
+
+def test_the_registrars_verdict_decides_where_it_contradicts_the_mark():
+    text = """
+        学号,课程代码,学年学期,成绩,补考成绩,是否及格
+        1,A,2023-1,62,,否
+        2,A,2023-1,55,,是
+        3,A,2023-1,40,70,是
+        4,A,2023-1,40,,是
+        4,A,2024-1,80,,是
+        5,A,2023-1,61,,不及格
+        6,A,2023-1,90,,
+        """
+    assert sorted(tidy(text, "student", "grade", "status", "note"), key=lambda row: row[0]) == [
+        ("1", None, "fail", "62"),
+        ("2", None, "pass", "55"),
+        *[("3", 40, "graded", None), ("3", 70, "graded", None)],
+        *[("4", 40, "graded", None), ("4", 80, "graded", None)],
+        ("5", None, "fail", "61"),
+        ("6", 90, "graded", None),
+    ]
+
+
+def test_many_contradicting_verdicts_ask_for_the_pass_mark():
+    text = "学号,课程代码,学年学期,成绩,是否及格\n" + "".join(
+        f"{n},A,2023-1,{n},{'是' if n >= 75 else '否'}\n" for n in range(50, 100)
+    )
+    assert "15 rows" in refusal(text)
+    assert {status for (status,) in tidy(text, "status", pass_mark=75)} == {"graded"}

@@ -23,7 +23,7 @@ from gradecast.records.transcript import COURSE_DETAILS, PROTECTED, STUDENT_DETA
 ROLES = (
     *("ignore", "student", "course", "term", "year", "repeat_term", "grade", "hundred_point_grade", "resit_grade"),
     *("retake_grade", "final_grade", "grade_point", "credits", "component", "status", "flag", "remark", "attempt"),
-    *("course_type", "is_retake", "is_resit", "is_void", "is_valid", "is_minor", "section", "teacher"),
+    *("course_type", "is_retake", "is_resit", "is_void", "is_valid", "is_minor", "is_passed", "section", "teacher"),
     *COURSE_DETAILS,
     *STUDENT_DETAILS,
     *PROTECTED,

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from gradecast.intake.cells import parse_number
 from gradecast.intake.rows import JOINT
 from gradecast.intake.vocabulary import Vocabulary, plain
-from gradecast.records.scale import HUNDRED_POINT_PASS
 
 NUMBER = re.compile(r"(?<![a-z])-?\d+(?:[.,]\d+)*")
 BRACKETS = re.compile(r"[(\[【](.{0,1000}?)[)\]】]")
@@ -68,8 +67,7 @@ class MarkReader:
 
     def shows_a_pass(self, mark: Mark) -> bool:
         """Whether a mark is a word that passes."""
-        meaning = self.vocabulary.grades.get(mark.word or "")
-        return meaning == "pass" or (isinstance(meaning, int | float) and meaning >= HUNDRED_POINT_PASS)
+        return bool(self.vocabulary.passes(mark.word or ""))
 
     def _remark(self, text: str, role: str) -> Remark:
         words = self.vocabulary

@@ -16,6 +16,7 @@ from gradecast.intake.ledger import Ledger
 from gradecast.intake.problems import Problems
 from gradecast.intake.recoded import apply_merges, propose_merges
 from gradecast.intake.sittings import SittingReader
+from gradecast.intake.verdicts import follow_verdicts
 from gradecast.intake.vocabulary import Vocabulary, header_key
 from gradecast.messages import InputError, Message
 from gradecast.records.ordering import sort_rows
@@ -74,6 +75,7 @@ def read_transcript(
     if scale is None:
         raise InputError(*problems.found)
     rows = settle_grades(rows, scale, vocabulary, problems).drop(SPENT)
+    rows, verdicts = follow_verdicts(rows, scale, vocabulary, problems)
     if problems.found:
         rows = rows.filter(pl.all_horizontal(pl.col(SITTING).is_not_null()), pl.col("unknown").is_null())
     if any(problem.code == "intake.rounded_ids" for problem in problems.found):
@@ -83,9 +85,8 @@ def read_transcript(
 
     transcript = _assemble(rows, scale, settings, vocabulary)
     ledger = Ledger.of([grid for grid, _ in problems.blocks], rows, pl.concat([gathered.skipped, components]))
-    return Reading(
-        transcript, ledger, gathered.columns, (*gathered.notes, *propose_merges(transcript), *_doubts(transcript))
-    )
+    notes = (*gathered.notes, *verdicts, *propose_merges(transcript), *_doubts(transcript))
+    return Reading(transcript, ledger, gathered.columns, notes)
 
 
 def _doubts(transcript: Transcript) -> list[Message]:

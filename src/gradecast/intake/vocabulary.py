@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar, get_args
 
 from gradecast.messages import InputError, Message
+from gradecast.records.scale import HUNDRED_POINT_PASS
 from gradecast.records.settings import Words
 from gradecast.records.terms import parse_term
 
@@ -110,6 +111,15 @@ class Vocabulary:
             if roles := self._roles.get(header_key(text)):
                 return roles
         return {}
+
+    def passes(self, word: str) -> bool | None:
+        """Whether a grade word is a pass. None for any other word."""
+        meaning = self.grades.get(word)
+        return (
+            meaning >= HUNDRED_POINT_PASS
+            if isinstance(meaning, int | float)
+            else {"pass": True, "fail": False}.get(meaning or "")
+        )
 
     def is_present(self, status: str) -> bool | None:
         """What a student's status says. 在籍(休学) is on the books, and away."""
