@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from gradecast.messages import InputError
-from gradecast.reports.mail import MailError, MailRefusedError, MailServer, compose
+from gradecast.reports.mail import MailError, MailInDoubtError, MailRefusedError, MailServer, compose
 from tests.smtp import mail_server
 
 # aiosmtpd sets an attribute that it has itself deprecated.
@@ -33,7 +33,7 @@ def trusted(certificate, monkeypatch):
 
 def send(start, port, to="li@example.edu"):
     server = MailServer.parse(f"{start}127.0.0.1:{port}", "教务处 <office@example.edu>")
-    server.send(compose(to, "课堂反馈\nBcc: other@example.edu", "李老师：\n请查收。\n"))
+    server.send(compose(to, "课堂反馈\nBcc: other@example.edu =?utf-8?q?=0ACc:_x?=", "李老师：\n请查收。\n"))
 
 
 def test_a_mail_arrives_with_its_chinese_and_no_header_from_its_subject():
@@ -41,7 +41,7 @@ def test_a_mail_arrives_with_its_chinese_and_no_header_from_its_subject():
         send("smtp://", inbox.port)
     [mail] = inbox.mails
     assert (mail["From"], mail["Bcc"]) == ("教务处 <office@example.edu>", None)
-    assert mail["Subject"] == "课堂反馈 Bcc: other@example.edu"
+    assert mail["Subject"] == "课堂反馈 Bcc: other@example.edu = ?utf-8?q?=0ACc:_x?="
     assert mail.get_content().splitlines() == ["李老师：", "请查收。"]
     assert mail["Message-ID"].endswith("@example.edu>")
 
@@ -76,8 +76,17 @@ def test_a_wrong_password_is_named_but_not_repeated(trusted):
     assert "hunter2" not in str(caught.value) + repr(MailServer.parse("smtp://a:hunter2@127.0.0.1", "a@example.edu"))
 
 
-@pytest.mark.parametrize(("to", "kind"), [("gone", MailRefusedError), ("busy", MailError), ("a,b", MailRefusedError)])
-def test_a_final_refusal_differs_from_one_for_now(to, kind):
+@pytest.mark.parametrize(
+    ("to", "kind"),
+    [
+        ("gone", MailRefusedError),
+        ("a,b", MailRefusedError),
+        ("busy", MailError),
+        ("locked", MailError),
+        ("mute", MailInDoubtError),
+    ],
+)
+def test_a_final_refusal_differs_from_one_for_now_and_from_silence(to, kind):
     with mail_server() as inbox, pytest.raises(MailError) as caught:
         send("smtp://", inbox.port, f"{to}@example.edu")
     assert caught.type is kind

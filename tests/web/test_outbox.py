@@ -9,7 +9,7 @@ from gradecast.reports.mail import MailServer
 from gradecast.web.accounts.models import Account, School
 from gradecast.web.cases.models import Case
 from gradecast.web.outbox.models import Letter
-from gradecast.web.outbox.sending import Note, send_due, write
+from gradecast.web.outbox.sending import Note, send_again, send_due, write
 from tests.smtp import mail_server
 from tests.web.people import Person
 
@@ -96,6 +96,14 @@ def test_a_mail_that_was_being_sent_when_the_worker_died_is_not_sent_again_unask
     assert inbox.mails[0]["Message-ID"] == inbox.mails[1]["Message-ID"]
 
 
+def test_a_mail_that_the_server_took_without_a_word_is_not_sent_again_unasked(office, inbox):
+    letter_to("mute@example.edu")
+    send_all()
+    send_all(later=timedelta(days=1))
+    assert (len(inbox.mails), Letter.objects.get().state) == (1, "unsure")
+    assert send_again([*range(-3000, 0), Letter.objects.get().pk]) == 1
+
+
 def test_without_a_server_a_message_appears_in_the_site_and_is_never_mailed_later(office, request):
     letter_to("ann@example.edu")
     ann = Person(Account.objects.get(username="ann@example.edu"))
@@ -108,13 +116,14 @@ def test_without_a_server_a_message_appears_in_the_site_and_is_never_mailed_late
 
 
 def test_a_forgotten_password_is_reset_by_a_mailed_link_that_works_once(office, inbox):
+    letter_to("earlier@example.edu")
     Account.objects.create(username="7", role="student", email="ann@example.edu", language="en")
     said = {
         Person().get("/messages/").follow("Forgot").press("Send the link", username=name).text
         for name in ("7", "7", "8")
     }
     send_all()
-    (mail,) = inbox.mails
+    mail, _ = inbox.mails
     path = re.search(r"example.edu(/\S+)", mail.get_content())[1]
     assert (len(said), path in office.get("/settings/outbox/").response.text) == (1, False)
     assert Person().get(path).press("Save", new_password="plum blossom", repeated="plum blossom").path == "/messages/"

@@ -14,7 +14,10 @@ from gradecast.messages import InputError, Message
 
 SERVER, SENDER = "GRADECAST_SMTP", "GRADECAST_MAIL_FROM"
 PORTS = {"smtp": smtplib.SMTP_PORT, "smtps": smtplib.SMTP_SSL_PORT}
-TIMEOUT_SECONDS = 30
+# RFC 5321, 4.5.3.2.6, gives a server ten minutes to accept a mail that it has been handed.
+TIMEOUT_SECONDS, ACCEPTANCE_SECONDS = 30, 600
+# Final by its number, but about our own settings and not about the one mail.
+LOGIN_REQUIRED = 530
 ADDRESS = re.compile(r"[\w+'-]+(\.[\w+'-]+)*@[\w-]+(\.[\w-]+)*", re.ASCII)
 
 
@@ -26,12 +29,33 @@ class MailRefusedError(MailError):
     """The server turned down this one mail for good. Others may still go, and trying it again will not help."""
 
 
+class MailInDoubtError(MailError):
+    """The server was handed the mail and never answered. Trying again might deliver it twice."""
+
+
+class _Plain(smtplib.SMTP):
+    handed_over = False
+
+    def getreply(self) -> tuple[int, bytes]:
+        code, reply = super().getreply()
+        # 354 asks for the text, and the next reply says whether it was taken.
+        self.handed_over = code == 354
+        if self.sock:
+            self.sock.settimeout(ACCEPTANCE_SECONDS if self.handed_over else TIMEOUT_SECONDS)
+        return code, reply
+
+
+class _Encrypted(_Plain, smtplib.SMTP_SSL):
+    pass
+
+
 def compose(to: str, subject: str, body: str) -> EmailMessage:
     """A plain-text mail to one address. A line break in the subject becomes a space."""
     if not ADDRESS.fullmatch(to):
         raise MailRefusedError(Message("mail.bad_address", address=to))
     message = EmailMessage()
-    message["To"], message["Subject"] = to, " ".join(subject.split())
+    # The library would decode =?utf-8?q?=0A?= into a line break, and send what follows as a header of its own.
+    message["To"], message["Subject"] = to, " ".join(subject.split()).replace("=?", "= ?")
     # Some campus servers still carry only seven bits.
     message.set_content(body, cte="base64")
     return message
@@ -89,9 +113,9 @@ class MailServer:
 
     def _deliver(self, message: EmailMessage) -> None:
         connection = (
-            smtplib.SMTP_SSL(self.host, self.port, timeout=TIMEOUT_SECONDS, context=ssl.create_default_context())
+            _Encrypted(self.host, self.port, timeout=TIMEOUT_SECONDS, context=ssl.create_default_context())
             if self.implicit_tls
-            else smtplib.SMTP(self.host, self.port, timeout=TIMEOUT_SECONDS)
+            else _Plain(self.host, self.port, timeout=TIMEOUT_SECONDS)
         )
         with closing(connection):
             connection.ehlo_or_helo_if_needed()
@@ -101,7 +125,12 @@ class MailServer:
                 if not isinstance(connection.sock, ssl.SSLSocket):
                     raise MailError(Message("mail.no_tls", host=self.host))
                 connection.login(self.user, self.password)
-            connection.send_message(message)
+            try:
+                connection.send_message(message)
+            except OSError:
+                if connection.handed_over:
+                    raise MailInDoubtError(Message("mail.in_doubt", address=str(message["To"]))) from None
+                raise
             # The mail has been accepted, and a failed goodbye must not have it sent again.
             with suppress(OSError):
                 connection.quit()
@@ -110,6 +139,5 @@ class MailServer:
 def _refusal(message: EmailMessage, code: int, reply: bytes | str) -> MailError:
     """Codes from 500 are final; those under it mean "try later"."""
     why = f"{code} {reply.decode(errors='replace') if isinstance(reply, bytes) else reply}"
-    return (MailRefusedError if code >= 500 else MailError)(
-        Message("mail.refused", address=str(message["To"]), why=why)
-    )
+    kind = MailRefusedError if code >= 500 and code != LOGIN_REQUIRED else MailError
+    return kind(Message("mail.refused", address=str(message["To"]), why=why))

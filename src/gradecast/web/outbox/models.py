@@ -14,7 +14,7 @@ class Letter(models.Model):
         SENDING = "sending"
         SENT = "sent"
         FAILED = "failed"
-        # The worker stopped while sending it. Only a person may send it again.
+        # The worker or the connection died while it was being sent. Only a person may send it again.
         UNSURE = "unsure"
 
     to = models.ForeignKey("accounts.Account", models.CASCADE, related_name="letters")

@@ -1,7 +1,8 @@
 """Letters are written in the transaction of whatever they announce, and mailed later by a worker, once at most."""
 
 import hashlib
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -10,7 +11,14 @@ from django.conf import settings
 from django.utils import timezone
 
 from gradecast.messages import Message, say
-from gradecast.reports.mail import MailError, MailRefusedError, MailServer, compose
+from gradecast.reports.mail import (
+    ACCEPTANCE_SECONDS,
+    MailError,
+    MailInDoubtError,
+    MailRefusedError,
+    MailServer,
+    compose,
+)
 from gradecast.web.accounts.models import STUDENT, Account, School
 from gradecast.web.outbox.models import Letter
 from gradecast.web.store import to_json
@@ -18,7 +26,13 @@ from gradecast.web.store import to_json
 State = Letter.State
 # The waits double up to the longest, and so the attempts last about two days: a weekend's outage loses nothing.
 FIRST_WAIT, LONGEST_WAIT, MOST_ATTEMPTS = timedelta(seconds=30), timedelta(hours=1), 70
-LONGEST_SENDING = timedelta(minutes=10)
+LONGEST_SENDING = timedelta(seconds=ACCEPTANCE_SECONDS, minutes=5)
+# A link to reset a password lasts an hour, and must not wait behind a term's notices.
+URGENT = "reset "
+# SQLite takes at most 32,766 values in a statement.
+CHUNK = 2000
+
+log = logging.getLogger(__name__)
 
 
 class Note(NamedTuple):
@@ -57,7 +71,8 @@ def send_due() -> bool:
     interrupted = Letter.objects.filter(state=State.SENDING, due__lt=now - LONGEST_SENDING)
     if interrupted.exists():
         interrupted.update(state=State.UNSURE)
-    letter = Letter.objects.filter(state=State.WAITING, due__lte=now).select_related("to").order_by("due").first()
+    waiting = Letter.objects.filter(state=State.WAITING, due__lte=now).select_related("to").order_by("due")
+    letter = waiting.filter(key__startswith=URGENT).first() or waiting.first()
     if server is None or letter is None:
         return False
     own = Letter.objects.filter(pk=letter.pk)
@@ -68,17 +83,20 @@ def send_due() -> bool:
     try:
         _mail(letter, server)
     except MailError as error:
+        log.warning(f"letter {letter.pk} was not mailed ({error.problems[0].code}): the outbox says why")
         final = isinstance(error, MailRefusedError) or letter.attempts + 1 >= MOST_ATTEMPTS
+        state = State.UNSURE if isinstance(error, MailInDoubtError) else State.FAILED if final else State.WAITING
         wait = min(FIRST_WAIT * 2 ** min(letter.attempts, 10), LONGEST_WAIT)
-        own.update(state=State.FAILED if final else State.WAITING, due=now + wait, failure=to_json(error.problems[0]))
+        own.update(state=state, due=now + wait, failure=to_json(error.problems[0]))
         return final
     own.update(state=State.SENT, failure=None)
     return True
 
 
-def send_again(numbers: Iterable[int]) -> int:
-    unsent = Letter.objects.filter(pk__in=list(numbers), state__in=[State.WAITING, State.FAILED, State.UNSURE])
-    return unsent.update(state=State.WAITING, attempts=0, due=timezone.now())
+def send_again(numbers: Sequence[int]) -> int:
+    unsent = Letter.objects.filter(state__in=[State.WAITING, State.FAILED, State.UNSURE])
+    chunks = (unsent.filter(pk__in=numbers[start : start + CHUNK]) for start in range(0, len(numbers), CHUNK))
+    return sum(chunk.update(state=State.WAITING, attempts=0, due=timezone.now()) for chunk in chunks)
 
 
 def _mail(letter: Letter, server: MailServer) -> None:
@@ -93,8 +111,9 @@ def _mail(letter: Letter, server: MailServer) -> None:
         school=sender,
     )
     mail = compose(address_of(letter.to, school), f"[{sender}] {letter.subject.text(lang)}", body)
-    # Should a person send it again, the recipient's program can tell that it is the same one.
-    unique = hashlib.sha256(f"{school.identity}.{letter.pk}".encode()).hexdigest()[:32]
+    # Should a person send it again, the recipient's program can tell that it is the same one. After a restore the
+    # numbers are used again, and a new letter must not be dropped as a copy.
+    unique = hashlib.sha256(f"{school.identity}.{letter.pk}.{letter.created.timestamp()}".encode()).hexdigest()[:32]
     mail["Message-ID"], mail["Auto-Submitted"] = (
         f"<{unique}@{urlsplit(settings.PUBLIC_URL).hostname}>",
         "auto-generated",

@@ -55,6 +55,6 @@ def outbox(visit: Visit) -> HttpResponse:
     table = Table("outbox", frame.sort(trouble, descending=True, maintain_order=True), {"mail": "word"})
     rows = Rows(table, frame.columns[1:], filters=("mail",), ticks="id")
     if visit.posted:
-        visit.tell("letter.queued", count=send_again(visit.view(rows).picked(visit.request.POST)["id"]))
+        visit.tell("letter.queued", count=send_again(visit.view(rows).picked(visit.request.POST)["id"].to_list()))
         return visit.reload()
     return visit.render("outbox/outbox.html", rows=rows, server=MailServer.from_environment())
