@@ -10,12 +10,13 @@ from gradecast.reports.report import Report
 # A spreadsheet runs a cell that starts like this, unless it is only a number or a dash.
 FORMULA = r"^[\s]*[=+\-@＝＋－＠]|^[\t\r]"
 NUMBER = r"^[-+]?\d[\d.,]*%?$|^-+$"
+TEXT = (pl.String, pl.Categorical, pl.Enum)
 DIGITS = 10
 
 
 def write_csv(frame: pl.DataFrame, file: BinaryIO, for_excel: bool = True) -> None:
     """Without its byte-order mark, Excel reads UTF-8 as the local encoding; other programs do better without."""
-    columns = [_defused(column) if column.dtype == pl.String else column for column in _rounded(frame)]
+    columns = [_defused(column.cast(pl.String)) if column.dtype in TEXT else column for column in _rounded(frame)]
     names = _defused(pl.Series(frame.columns))
     safe = pl.DataFrame(column.alias(name) for column, name in zip(columns, names, strict=True))
     safe.write_csv(file, include_bom=for_excel, float_scientific=False)
