@@ -59,6 +59,15 @@ def test_another_program_s_database_is_left_alone(postgresql):
         assert database.execute("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'").fetchone() == (1,)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_root_is_kept_from_another_user_s_site():
+    Path("site").mkdir()
+    Path("site/secret-key").touch()
+    os.chown("site/secret-key", 1, 1)
+    assert "another user" in refusal("serve", "--port", 0, "--data", "site")
+    assert [path.name for path in Path("site").iterdir()] == ["secret-key"]
+
+
 def test_a_port_in_use_is_refused_before_anything_is_made():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Choose another port" in refusal("serve", "--port", taken.getsockname()[1])

@@ -3,16 +3,18 @@
 import errno
 import logging
 import os
+import subprocess
 import threading
 from datetime import timedelta
 from pathlib import Path
 
+import openpyxl
 import pytest
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from gradecast.messages import InputError
-from gradecast.web import health, store
+from gradecast.web import chores, health, store
 from gradecast.web.accounts.models import Account
 from gradecast.web.backups import writing
 from gradecast.web.jobs import queue
@@ -43,15 +45,10 @@ def once_accounts_are_written(monkeypatch, change):
     """Someone else changes the site in the middle of a backup."""
     write_table, changes = writing.write_table, [change]
 
-    def elsewhere():
-        changes.pop()()
-        connection.close()
-
     def interrupted(model, file):
         table = write_table(model, file)
         if model._meta.label == "accounts.Account" and changes:
-            (other := threading.Thread(target=elsewhere)).start()
-            other.join()
+            in_another_worker(changes.pop()).join()
         return table
 
     monkeypatch.setattr(writing, "write_table", interrupted)
@@ -84,10 +81,14 @@ def test_a_backup_has_rows_by_key_and_no_sessions_and_replaces_no_other_file(off
     writing.back_up(Path("b.zip"))
     assert [row["id"] for row in rows("b.zip", "accounts.account") if row["role"] == "teacher"] == [700, 800, 900]
     assert office.client.session.session_key not in str(contents("b.zip"))
+    writing.back_up(Path("b.zip"))
     Path("marks.csv").write_text("mine")
-    with pytest.raises(InputError, match="not a backup"):
-        writing.back_up(Path("marks.csv"))
-    assert Path("marks.csv").read_text() == "mine"
+    openpyxl.Workbook().save("marks.xlsx")
+    for path in map(Path, ("marks.csv", "marks.xlsx")):
+        before = path.read_bytes()
+        with pytest.raises(InputError, match="not a backup"):
+            writing.back_up(path)
+        assert path.read_bytes() == before
 
 
 def job_that(monkeypatch, error=None, commit=lambda: None):
@@ -122,6 +123,62 @@ def test_a_job_is_tried_three_times_if_the_database_fails(monkeypatch):
 def test_an_error_after_the_commit_does_not_take_the_result_away(monkeypatch):
     job = job_that(monkeypatch, commit=lambda: transaction.on_commit(lambda: 1 / 0))
     assert (job.state, store.stored_folders()) == ("done", {job.folder})
+
+
+def in_another_worker(duty):
+    def run():
+        duty()
+        connection.close()
+
+    (other := threading.Thread(target=run)).start()
+    return other
+
+
+def test_two_jobs_never_commit_at_once(monkeypatch):
+    others, order = [], []
+
+    def first():
+        others.append(in_another_worker(lambda: queue.run_next("other")))
+        others[0].join(0.3)
+        order.append("first")
+
+    commits = [lambda: order.append("second"), first]
+    monkeypatch.setattr(tasks, "drill", lambda attempt: commits.pop(), raising=False)
+    monkeypatch.setattr(queue, "LAB", "none.")
+    for _ in range(2):
+        queue.enqueue("lab.drill", None, "/")
+    queue.run_next("one")
+    others[0].join()
+    assert order == ["first", "second"]
+
+
+@pytest.mark.parametrize(("task", "mine"), [("lab.drill", None), ("imports.read", 1)])
+def test_a_worker_that_loses_a_job_to_another_takes_the_next_unless_both_are_the_lab_s(task, mine, monkeypatch):
+    jobs, new_folder = [queue.enqueue(task, None, "/") for _ in range(2)], store.new_folder
+
+    def overtaken():
+        monkeypatch.setattr(store, "new_folder", new_folder)
+        assert queue._claim("other") == jobs[0]
+        return new_folder()
+
+    monkeypatch.setattr(store, "new_folder", overtaken)
+    assert queue._claim("one") == (mine and jobs[mine])
+
+
+def test_a_deleted_row_soon_leaves_sqlite_s_files():
+    if connection.vendor != "sqlite":
+        pytest.skip("PostgreSQL clears up for itself")
+    Account.objects.create(username="to-be-erased", role="student").delete()
+    chores.do_chores()
+    for ending in ("", "-wal"):
+        # In another process: closing the file here would lift SQLite's locks on it.
+        held = subprocess.check_output(["cat", f"{connection.settings_dict['NAME']}{ending}"])
+        assert b"to-be-erased" not in held
+
+
+def test_an_address_with_a_nul_is_a_bad_request(office):
+    for path in ("/settings/access-log/?student=a%00", "/lessons/a/%00/"):
+        assert office.client.get(path).status_code == 400
 
 
 @pytest.mark.parametrize(("stopped", "ends"), [(True, "queued"), (False, "failed")])

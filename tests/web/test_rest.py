@@ -62,6 +62,11 @@ def test_two_pushes_at_once_both_arrive(nightly):
     assert nightly.get("standing").json()["count"] == 2
 
 
+def test_the_most_rows_fit_in_one_request(nightly):
+    row = ROW | dict.fromkeys(("姓名", "课程名称", "学院", "专业", "班级"), "计算机科学与技术")
+    assert nightly.post("imports", rows=[row] * 10_000).status_code == 202
+
+
 def test_bad_rows_are_refused_with_their_place(nightly):
     assert 'cell D3: "seventy"' in nightly.push(ROW, ROW | {"student": "8", "grade": "seventy"})["problems"][0]
 
@@ -113,10 +118,12 @@ def test_the_command_imports_and_forecasts_with_no_server_running(school):
     assert run("import", school.grades) == (2, ANY)
     making = "from pathlib import Path; from gradecast.web.launch import open_site; open_site(Path('site'), True)"
     subprocess.run([sys.executable, "-c", making], env=environment, check=True)
-    Path("one.csv").write_text("who,course,term,grade\n1,A,2020-1,55\n")
+    gbk_name = os.fsdecode("成绩.csv".encode("gbk"))
+    Path(gbk_name).write_text("who,course,term,grade\n1,A,2020-1,55\n")
     code, said = run("import", school.grades, "--forecast")
     assert (code, "0 changed" in said, "forecast is ready" in said) == (0, True, True)
-    assert run("import", "one.csv", "--column", "student=who") == (0, "Imported: 1 added, 0 changed, 0 removed.\n")
+    assert run("import", gbk_name, "--column", "student=who") == (0, "Imported: 1 added, 0 changed, 0 removed.\n")
     Path("one.csv").write_text("student,course,term,grade\n1,A,2020-1,65\n")
     code, said = run("import", "one.csv")
     assert (code, "1 result differs" in said) == (2, True)
+    assert all(name.isprintable() for _, _, names in os.walk("site") for name in names)

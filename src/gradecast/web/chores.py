@@ -1,7 +1,8 @@
 """What a worker does every half minute."""
 
 import logging
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from datetime import timedelta
 
 from django.contrib.sessions.models import Session
@@ -17,7 +18,7 @@ GRACE = timedelta(hours=1)
 
 
 def do_chores() -> None:
-    for chore in CHORES:
+    for chore in (*CHORES, "chores.empty_write_ahead_log"):
         try:
             import_string(f"gradecast.web.{chore}")()
         except Exception:
@@ -40,3 +41,12 @@ def remove_unnamed_folders() -> None:
     # Running jobs are read first: one that ends meanwhile has then already handed its folder to a row.
     in_use = set(Job.objects.filter(state=Job.State.RUNNING).values_list("folder", flat=True))
     store.remove(*(old - in_use - store.named_folders()))
+
+
+def empty_write_ahead_log() -> None:
+    """SQLite overwrites a deleted row in its own file only at a checkpoint, and keeps older pages in its log."""
+    if connection.vendor != "sqlite":
+        return
+    # Without a time-out: waiting for a reader, such as a backup, would hold up everyone who writes.
+    with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0)) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")

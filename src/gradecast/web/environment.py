@@ -32,7 +32,7 @@ def check_environment() -> None:
 def _check_url(name: str, url: str) -> None:
     try:
         parts = urlsplit(url)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.query
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not {*url} & {*"?# "}
     except ValueError:
         sound = False
     if not sound or (name == "GRADECAST_URL" and parts.path.strip("/")):

@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import Error
 
 from gradecast.messages import InputError, Message
+from gradecast.reports.files import flush_names, flushed
 from gradecast.web import locks, schema
 from gradecast.web.environment import check_environment
 
@@ -50,7 +51,11 @@ def opening(data: Path) -> Iterator[None]:
     check_environment()
     os.umask(0o077)
     with _refusing_failures(data):
-        data.mkdir(parents=True, exist_ok=True)
+        # On Windows every file's owner is 0.
+        if (data / KEY).exists() and (data / KEY).stat().st_uid != 0 and os.geteuid() == 0:
+            raise InputError(Message("serve.not_as_root", folder=str(data)))
+        # Made now, its name reaches the disk with the key's.
+        (data / "store").mkdir(parents=True, exist_ok=True)
         with locks.alone(data, locks.OPENING, Message("serve.busy", folder=str(data)), locks.PATIENCE_SECONDS):
             if not (data / KEY).exists():
                 write_whole(data / KEY, secrets.token_hex(32))
@@ -67,11 +72,10 @@ def set_up(data: Path) -> None:
 
 def write_whole(path: Path, text: str) -> None:
     draft = path.with_suffix(".part")
-    with draft.open("w", encoding="ascii") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
+    with flushed(draft) as file:
+        file.write(text.encode("ascii"))
     draft.replace(path)
+    flush_names(path.parent)
 
 
 @contextmanager

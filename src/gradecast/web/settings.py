@@ -11,7 +11,7 @@ from tzlocal import get_localzone_name
 from gradecast.web import APPS
 
 DATA_FOLDER = Path(os.environ.get("GRADECAST_DATA") or "gradecast-data").absolute()
-PUBLIC_URL = (os.environ.get("GRADECAST_URL") or "http://127.0.0.1:8000").rstrip("/")
+PUBLIC_URL = (os.environ.get("GRADECAST_URL") or "http://127.0.0.1:8000").rstrip("/").lower()
 CAS_URL = os.environ.get("GRADECAST_CAS", "")
 CAS_VERSION = os.environ.get("GRADECAST_CAS_VERSION") or "2"
 # Set by `gradecast demo --serve` alone.
@@ -41,6 +41,7 @@ MIDDLEWARE = [
     "gradecast.web.health.answer_checks",
     "django.middleware.security.SecurityMiddleware",
     "gradecast.web.pages.headers.protect",
+    "gradecast.web.addresses.refuse_nul",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -55,6 +56,10 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 CSRF_FAILURE_VIEW = "gradecast.web.pages.errors.expired"
 # A term's class sheets may come as a file each.
 DATA_UPLOAD_MAX_NUMBER_FILES = DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+# In a larger request Django keeps a temporary file open for each, and a process may have as few as 256 open.
+FILE_UPLOAD_MAX_MEMORY_SIZE = 128 << 20
+# The API's 10,000 rows of JSON, with a registrar's columns in escaped Chinese.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 << 20
 
 SQLITE_FILE = DATA_FOLDER / "gradecast.sqlite3"
 SQLITE = {

@@ -1,20 +1,19 @@
 """Backing up a running site: the rows as they stood at one moment, and the folders that those rows name."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import BinaryIO
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo, is_zipfile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 
 from gradecast.messages import InputError, Message
-from gradecast.reports.files import check_targets
+from gradecast.reports.files import check_targets, flush_names, flushed
 from gradecast.web import locks, schema, store
 from gradecast.web.accounts.models import School
 from gradecast.web.backups.archive import MANIFEST, Manifest, entry_of
@@ -32,7 +31,7 @@ def back_up(target: Path) -> Manifest:
     data = Path(settings.DATA_FOLDER)
     try:
         check_targets([target], ())
-        if target.exists() and target.stat().st_size and not is_zipfile(target):
+        if target.exists() and target.stat().st_size and not _is_backup(target):
             raise InputError(Message("backup.other_file", file=str(target)))
         with locks.alone(data, locks.BACKING_UP, Message("backup.under_way")):
             return _write_beside(target)
@@ -42,19 +41,27 @@ def back_up(target: Path) -> Manifest:
         raise InputError(Message("backup.failed", file=str(target), why=" ".join(str(error).split()))) from None
 
 
+def _is_backup(path: Path) -> bool:
+    """A workbook is a ZIP file too."""
+    try:
+        with ZipFile(path) as archive:
+            return {MANIFEST, entry_of(School._meta.label_lower)} <= set(archive.namelist())
+    except BadZipFile:
+        return False
+
+
 def _write_beside(target: Path) -> Manifest:
     identity = School.objects.values_list("identity", flat=True).get()
     # The site's next backup writes over what a killed one has left.
     draft = target.with_name(f".gradecast-{identity[:8]}.part")
     try:
         for _ in range(MOST_TRIES):
-            with draft.open("wb") as file:
+            with flushed(draft) as file:
                 manifest = _write(file, identity)
-                file.flush()
-                os.fsync(file.fileno())
             # A folder that is gone and no longer named was removed after that moment, and a later one will do.
             if not manifest.missing or store.named_folders() >= set(manifest.missing):
                 draft.replace(target)
+                flush_names(target.parent)
                 return manifest
     finally:
         draft.unlink(missing_ok=True)

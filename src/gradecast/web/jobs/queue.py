@@ -15,13 +15,13 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import OperationalError, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from gradecast.messages import InputError, Message
 from gradecast.web import store
-from gradecast.web.accounts.models import Account
+from gradecast.web.accounts.models import Account, School
 from gradecast.web.jobs.models import Job
 
 Commit = Callable[[], object]
@@ -88,6 +88,8 @@ def run_next(worker: str, **only: int) -> bool:
         commit: Commit = import_string(f"gradecast.web.{app}.tasks.{name}")(work, **job.params)
         store.flush(work.folder)
         with transaction.atomic():
+            # Jobs end one at a time, on PostgreSQL as on SQLite: what a commit checks then holds until it is done.
+            School.objects.select_for_update().first()
             if not work.held.update(state=DONE):
                 raise LostError
             commit()
@@ -125,14 +127,14 @@ def cancel(job: Job) -> None:
 
 def _claim(worker: str, **only: int) -> Job | None:
     waiting = Job.objects.filter(state=QUEUED, heartbeat__lte=timezone.now(), **only).order_by("pk")
-    if Job.objects.filter(state=RUNNING, task__startswith=LAB).exists():
-        waiting = waiting.exclude(task__startswith=LAB)
-    for job in waiting[:10]:
+    lab = Q(task__startswith=LAB)
+    # Workers all go for the same job, and one that loses looks afresh: two cannot each start one of the lab's.
+    while job := waiting.filter(~lab | ~Exists(Job.objects.filter(lab, state=RUNNING))).first():
         attempt = {"attempts": job.attempts + 1, "folder": store.new_folder(), "stage": None, "losses": []}
         mine = Job.objects.filter(pk=job.pk, state=QUEUED, folder=job.folder)
         if mine.update(state=RUNNING, worker=worker, heartbeat=timezone.now(), done=0, total=0, **attempt):
-            job.refresh_from_db()
-            return job
+            # Not whatever the row holds by now, which may be another worker's attempt.
+            return Job.objects.filter(pk=job.pk, folder=attempt["folder"]).first()
     return None
 
 

@@ -1,12 +1,12 @@
 """`gradecast import`: the same import as the API's, seen through to its end."""
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, get_args
 
-from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from gradecast.api.imports import Kind
 from gradecast.api.options import one_of
@@ -28,12 +28,7 @@ def import_files(
     logging.disable(logging.INFO)
     one_of("kind", kind, get_args(Kind))
     one_of("differences", differences, get_args(Differences))
-    with ExitStack() as opened:
-        try:
-            files = [UploadedFile(opened.enter_context(path.open("rb")), path.name) for path in source_files(sources)]
-        except OSError as error:
-            raise InputError(Message("records.unreadable", file=error.filename, why=error.strerror)) from None
-        upload = start_import(kind, files, options, differences, None)
+    upload = start_import(kind, [_as_upload(path) for path in source_files(sources)], options, differences, None)
     while upload.job and upload.job.active:
         see_through(upload.job)
         upload = Import.objects.select_related("job").get(pk=upload.pk)
@@ -48,3 +43,11 @@ def import_files(
         if run.job.problems:
             raise InputError(*run.job.problems)
         yield Message("rest.forecast_made")
+
+
+def _as_upload(path: Path) -> SimpleUploadedFile:
+    """A name that an archive from Windows left in GBK could enter neither PostgreSQL nor a backup."""
+    try:
+        return SimpleUploadedFile(os.fsencode(path.name).decode(errors="replace"), path.read_bytes())
+    except OSError as error:
+        raise InputError(Message("records.unreadable", file=str(path), why=error.strerror)) from None
