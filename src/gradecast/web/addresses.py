@@ -8,7 +8,8 @@ from gradecast.web.pages.headers import Handler
 
 def refuse_nul(respond: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        if "%00" in request.get_full_path():
+        # The API checks its own parameters, and refuses in JSON.
+        if "%00" in request.get_full_path() and not request.path.startswith("/api/v1/"):
             raise BadRequest
         return respond(request)
 
