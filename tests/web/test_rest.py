@@ -75,7 +75,7 @@ def test_files_then_a_run_then_its_forecasts(nightly, school, school_forecast):
     for kind, path in (("marks", school.grades), ("register", school.register), ("roster", school.roster)):
         answer = nightly.client.post("/api/v1/imports/files", {"kind": kind, "files": file("x.csv", path.read_bytes())})
         assert nightly.finish("imports", answer)["state"] == "imported"
-    assert nightly.finish("runs", nightly.post("runs"))["current"]
+    assert nightly.finish("runs", nightly.client.generic("POST", "/api/v1/runs"))["current"]
     answer, expected = nightly.get("forecasts", offset=5, limit=3).json(), school_forecast.table
     assert answer["count"] == expected.height
     assert answer["items"] == expected[5:8].select(list(answer["items"][0])).rows(named=True)

@@ -72,9 +72,9 @@ def read_import(request: HttpRequest, number: int) -> Any:
 
 
 @api.post("/runs", auth=RUN, response={202: shapes.RunState, **REFUSALS}, url_name="runs")
-def start_run(request: HttpRequest, given: shapes.RunOptions) -> Any:
+def start_run(request: HttpRequest, given: shapes.RunOptions | None = None) -> Any:
     """Start a forecast. Then ask for the run until it is no longer `working`."""
-    visit = Visit(request)
+    visit, given = Visit(request), given or shapes.RunOptions.model_validate({})
     if not visit.snapshot.folder:
         raise InputError(Message("import.marks_first"))
     course = given.course and visit.records.transcript.find_course(given.course)

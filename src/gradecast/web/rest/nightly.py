@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
+from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from gradecast.api.imports import Kind
@@ -29,6 +30,8 @@ def import_files(
     one_of("kind", kind, get_args(Kind))
     one_of("differences", differences, get_args(Differences))
     upload = start_import(kind, [_as_upload(path) for path in source_files(sources)], options, differences, None)
+    # Reading returns to the folder that it began in, and under cron that is root's home, which the site may not enter.
+    os.chdir(settings.DATA_FOLDER)
     while upload.job and upload.job.active:
         see_through(upload.job)
         upload = Import.objects.select_related("job").get(pk=upload.pk)
