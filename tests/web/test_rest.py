@@ -71,6 +71,12 @@ def test_bad_rows_are_refused_with_their_place(nightly):
     assert 'cell D3: "seventy"' in nightly.push(ROW, ROW | {"student": "8", "grade": "seventy"})["problems"][0]
 
 
+def test_false_is_no_mark_and_a_misspelt_option_is_not_passed_over(nightly):
+    assert nightly.post("imports", rows=[ROW | {"grade": False}]).status_code == 422
+    assert nightly.post("imports", rows=[ROW], passmark=50).status_code == 422
+    assert nightly.post("runs", colege="Law").status_code == 422
+
+
 def test_files_then_a_run_then_its_forecasts(nightly, school, school_forecast):
     for kind, path in (("marks", school.grades), ("register", school.register), ("roster", school.roster)):
         answer = nightly.client.post("/api/v1/imports/files", {"kind": kind, "files": file("x.csv", path.read_bytes())})

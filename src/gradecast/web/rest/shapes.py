@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Generic, Literal, TypeVar
 
 from ninja import Field, Schema
-from pydantic import ConfigDict, StringConstraints
+from pydantic import ConfigDict, StrictFloat, StrictInt, StringConstraints
 
 from gradecast.api.imports import Kind
 from gradecast.intake.holdings import Differences
@@ -34,7 +34,11 @@ class ImportOptions(Schema):
 
 
 class RowsToImport(ImportOptions):
-    rows: list[dict[Text, Text | int | float | None]] = Field(
+    model_config = ConfigDict(extra="forbid")
+
+    # Unless strict, `false` would be a mark of 0.
+    pass_mark: StrictFloat | None = None
+    rows: list[dict[Text, Text | StrictInt | StrictFloat | None]] = Field(
         min_length=1,
         max_length=MOST_ROWS,
         description="Each has the headers of a file as its keys. Send more than this as a file.",
@@ -55,15 +59,20 @@ class ImportState(Schema):
 class RunOptions(Schema):
     """With none of these, it is the forecast that counsellors and teachers see."""
 
+    # A misspelt option must not start that one instead.
+    model_config = ConfigDict(extra="forbid")
+
     term: Text = ""
     college: Text = ""
     cohort: Text = ""
     course: Text = ""
     method: Literal["pooled", "course-net"] = "pooled"
-    seed: int = Field(0, ge=0, le=10**9)
+    seed: StrictInt = Field(0, ge=0, le=10**9)
 
 
 class RunState(RunOptions):
+    model_config = ConfigDict(extra="ignore")
+
     id: int
     created: datetime
     state: Literal["working", "done", "failed"]
