@@ -19,6 +19,8 @@ GRADECAST = (sys.executable, "-m", "gradecast")
 def environment(**variables):
     """Nothing that is set for a real site reaches a test's."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("GRADECAST", "DATABASE_URL"))}
+    # Dozens of processes would each compile the whole package again.
+    kept.pop("PYTHONDONTWRITEBYTECODE", None)
     return kept | {"GRADECAST_LANG": "en", **variables}
 
 

@@ -8,6 +8,7 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from gradecast.messages import InputError
@@ -29,6 +30,10 @@ def test_a_site_goes_to_postgresql_and_back_with_every_table_and_file_equal(post
     succeed("restore", "1.zip", "--data", "second", "--replace", DATABASE_URL=url)
     assert not Path("second/gradecast.sqlite3").exists()
     succeed("backup", "-o", "2.zip", "--data", "second", DATABASE_URL=url)
+    with psycopg.connect(url) as database:
+        assert database.execute("SELECT nextval('accounts_account_id_seq') > max(id) FROM accounts_account").fetchone()[
+            0
+        ]
     assert "--replace" in refusal("restore", "1.zip", "--data", "elsewhere", DATABASE_URL=url)
     succeed("restore", "2.zip", "--data", "third")
     assert contents("1.zip") == contents("2.zip")

@@ -120,6 +120,13 @@ def test_a_job_is_tried_three_times_if_the_database_fails(monkeypatch):
     assert (job.state, job.attempts) == ("failed", 3)
 
 
+def test_a_result_is_on_the_disk_before_its_row_names_it(monkeypatch):
+    order = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: order.append(os.fstat(descriptor).st_ino))
+    folder = store.place(job_that(monkeypatch, commit=lambda: order.append("commit")).folder)
+    assert order == [*(path.stat().st_ino for path in (folder / "figures.json", folder, folder.parent)), "commit"]
+
+
 def test_an_error_after_the_commit_does_not_take_the_result_away(monkeypatch):
     job = job_that(monkeypatch, commit=lambda: transaction.on_commit(lambda: 1 / 0))
     assert (job.state, store.stored_folders()) == ("done", {job.folder})

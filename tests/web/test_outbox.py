@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 from aiosmtpd.controller import Controller
+from django.db.models.signals import post_init
 
 from gradecast.messages import Message
 from gradecast.reports.mail import MailServer
@@ -102,6 +103,18 @@ def test_a_mail_that_the_server_took_without_a_word_is_not_sent_again_unasked(of
     send_all(later=timedelta(days=1))
     assert (len(inbox.mails), Letter.objects.get().state) == (1, "unsure")
     assert send_again([*range(-3000, 0), Letter.objects.get().pk]) == 1
+
+
+def test_two_workers_that_pick_one_letter_mail_it_once(office, inbox):
+    letter_to("ann@example.edu")
+
+    def other_worker(**_):
+        post_init.disconnect(other_worker, Letter)
+        send_due()
+
+    post_init.connect(other_worker, Letter)
+    send_due()
+    assert len(inbox.mails) == 1
 
 
 def test_without_a_server_a_message_appears_in_the_site_and_is_never_mailed_later(office, request):

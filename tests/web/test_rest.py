@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from gradecast.web.accounts.codes import reset_access
 from gradecast.web.accounts.models import Access, Account
+from tests.operation.sites import environment
 from tests.web.people import file, work
 
 ROW = {"student": "007", "course": "A", "term": "2023-1", "grade": 55, "credits": 12}
@@ -117,13 +118,12 @@ def test_a_token_ends(office, nightly, ending):
 def test_the_command_imports_and_forecasts_with_no_server_running(school):
     def run(*arguments):
         line = [sys.executable, "-m", "gradecast", *map(str, arguments), "--data", "site"]
-        done = subprocess.run(line, capture_output=True, text=True, env=environment, check=False)
+        done = subprocess.run(line, capture_output=True, text=True, env=environment(), check=False)
         return done.returncode, done.stderr
 
-    environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
     assert run("import", school.grades) == (2, ANY)
     making = "from pathlib import Path; from gradecast.web.launch import open_site; open_site(Path('site'), True)"
-    subprocess.run([sys.executable, "-c", making], env=environment, check=True)
+    subprocess.run([sys.executable, "-c", making], env=environment(), check=True)
     gbk_name = os.fsdecode("成绩.csv".encode("gbk"))
     Path(gbk_name).write_text("who,course,term,grade\n1,A,2020-1,55\n")
     code, said = run("import", school.grades, "--forecast")
