@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from gradecast.web.accounts.codes import reset_access
 from gradecast.web.accounts.models import Access, Account
+from tests.operation.sites import environment
 from tests.web.people import file, work
 
 ROW = {"student": "007", "course": "A", "term": "2023-1", "grade": 55, "credits": 12}
@@ -62,15 +63,26 @@ def test_two_pushes_at_once_both_arrive(nightly):
     assert nightly.get("standing").json()["count"] == 2
 
 
+def test_the_most_rows_fit_in_one_request(nightly):
+    row = ROW | dict.fromkeys(("姓名", "课程名称", "学院", "专业", "班级"), "计算机科学与技术")
+    assert nightly.post("imports", rows=[row] * 10_000).status_code == 202
+
+
 def test_bad_rows_are_refused_with_their_place(nightly):
     assert 'cell D3: "seventy"' in nightly.push(ROW, ROW | {"student": "8", "grade": "seventy"})["problems"][0]
+
+
+def test_false_is_no_mark_and_a_misspelt_option_is_not_passed_over(nightly):
+    assert nightly.post("imports", rows=[ROW | {"grade": False}]).status_code == 422
+    assert nightly.post("imports", rows=[ROW], passmark=50).status_code == 422
+    assert nightly.post("runs", colege="Law").status_code == 422
 
 
 def test_files_then_a_run_then_its_forecasts(nightly, school, school_forecast):
     for kind, path in (("marks", school.grades), ("register", school.register), ("roster", school.roster)):
         answer = nightly.client.post("/api/v1/imports/files", {"kind": kind, "files": file("x.csv", path.read_bytes())})
         assert nightly.finish("imports", answer)["state"] == "imported"
-    assert nightly.finish("runs", nightly.post("runs"))["current"]
+    assert nightly.finish("runs", nightly.client.generic("POST", "/api/v1/runs"))["current"]
     answer, expected = nightly.get("forecasts", offset=5, limit=3).json(), school_forecast.table
     assert answer["count"] == expected.height
     assert answer["items"] == expected[5:8].select(list(answer["items"][0])).rows(named=True)
@@ -106,17 +118,18 @@ def test_a_token_ends(office, nightly, ending):
 def test_the_command_imports_and_forecasts_with_no_server_running(school):
     def run(*arguments):
         line = [sys.executable, "-m", "gradecast", *map(str, arguments), "--data", "site"]
-        done = subprocess.run(line, capture_output=True, text=True, env=environment, check=False)
+        done = subprocess.run(line, capture_output=True, text=True, env=environment(), check=False)
         return done.returncode, done.stderr
 
-    environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
     assert run("import", school.grades) == (2, ANY)
     making = "from pathlib import Path; from gradecast.web.launch import open_site; open_site(Path('site'), True)"
-    subprocess.run([sys.executable, "-c", making], env=environment, check=True)
-    Path("one.csv").write_text("who,course,term,grade\n1,A,2020-1,55\n")
+    subprocess.run([sys.executable, "-c", making], env=environment(), check=True)
+    gbk_name = os.fsdecode("成绩.csv".encode("gbk"))
+    Path(gbk_name).write_text("who,course,term,grade\n1,A,2020-1,55\n")
     code, said = run("import", school.grades, "--forecast")
     assert (code, "0 changed" in said, "forecast is ready" in said) == (0, True, True)
-    assert run("import", "one.csv", "--column", "student=who") == (0, "Imported: 1 added, 0 changed, 0 removed.\n")
+    assert run("import", gbk_name, "--column", "student=who") == (0, "Imported: 1 added, 0 changed, 0 removed.\n")
     Path("one.csv").write_text("student,course,term,grade\n1,A,2020-1,65\n")
     code, said = run("import", "one.csv")
     assert (code, "1 result differs" in said) == (2, True)
+    assert all(name.isprintable() for _, _, names in os.walk("site") for name in names)
