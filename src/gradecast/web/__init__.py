@@ -27,4 +27,5 @@ CHORES = (
     "forecasts.tasks.keep_current",
     "in_term.updates.keep_up",
     "chores.remove_unnamed_folders",
+    "chores.empty_write_ahead_log",
 )

@@ -18,7 +18,7 @@ GRACE = timedelta(hours=1)
 
 
 def do_chores() -> None:
-    for chore in (*CHORES, "chores.empty_write_ahead_log"):
+    for chore in CHORES:
         try:
             import_string(f"gradecast.web.{chore}")()
         except Exception:

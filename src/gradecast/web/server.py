@@ -18,6 +18,8 @@ from gradecast.web import locks
 from gradecast.web.launch import Tell, open_site, set_up
 
 THREADS = 8
+# Each browser keeps several connections open. Windows can watch no more than 512.
+CONNECTIONS, IDLE_SECONDS = 500, 30
 RESTART_SECONDS, MOST_WORKERS = 0.5, 64
 
 
@@ -51,7 +53,15 @@ def serve(data: Path, listener: socket.socket, workers: int, tell: Tell) -> None
 
     # Behind the school's HTTPS proxy, every request counts as secure; no header of the client's is believed.
     scheme = "https" if settings.HTTPS else "http"
-    server = create_server(get_wsgi_application(), sockets=[listener], threads=THREADS, url_scheme=scheme, ident="")
+    server = create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=CONNECTIONS,
+        channel_timeout=IDLE_SECONDS,
+        url_scheme=scheme,
+        ident="",
+    )
     link = setup_link()
     # A worker's name is the same after a restart, so that it takes up at once what it left.
     place = f"{socket.gethostname()} {listener.getsockname()}"
@@ -123,8 +133,12 @@ def _hand_back(worker: str) -> None:
 
 
 def _work(data: Path, name: str) -> None:
+    # On Windows, NumPy cannot be imported while a thread waits on standard input itself.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
     def follow_the_server() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        os.read(pipe, 1)
         os._exit(0)
 
     threading.Thread(target=follow_the_server, daemon=True).start()

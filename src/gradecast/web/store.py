@@ -20,6 +20,7 @@ from django.apps import apps
 from django.conf import settings
 
 from gradecast.messages import Message
+from gradecast.reports.files import flush_names
 
 T = TypeVar("T")
 # Small enough that one student's rows are found without reading the rest.
@@ -89,14 +90,12 @@ def scan_table(folder: str, name: str) -> pl.LazyFrame:
 def flush(folder: str) -> None:
     """Have the folder on the disk before the database names it."""
     files = [path for path in place(folder).rglob("*") if path.is_file()]
-    # Windows has no way to flush a folder's own entries, and needs none.
-    folders = [place(folder), place("")] if files and os.name == "posix" else []
-    for path in (*files, *folders):
-        descriptor = os.open(path, os.O_RDONLY if path in folders else os.O_RDWR)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    for path in files:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+    if files:
+        flush_names(place(folder))
+        flush_names(place(""))
 
 
 def to_json(value: object, keep: Callable[[pl.DataFrame], str] = str) -> Any:
