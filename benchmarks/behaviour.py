@@ -1,8 +1,6 @@
 """A real Moodle log as a model of its marks, and a large simulated log's indicators beside pandas'."""
 
 import argparse
-import os
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from benchmarks.timing import best_of, print_table
+from benchmarks.timing import best_of, command, print_table
 from gradecast.api.behaviour import profile_learners
 from gradecast.behaviour.log_indicators import COUNTED, SAME_DEED, SESSION_GAP, WORDS, WRITTEN_TWICE, log_indicators
 from gradecast.behaviour.traits import TRAITS
@@ -125,16 +123,6 @@ def pandas_from_csv(file: Path) -> None:
     with_pandas(log.assign(day=(log["time"] - START).dt.days + 1))
 
 
-def measured(*arguments: object) -> tuple[float, int]:
-    """The CPU seconds and peak megabytes of a Python module, run in a process of its own."""
-    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return round(usage.ru_utime + usage.ru_stime, 1), usage.ru_maxrss // 1024
-
-
 def moodle(data: Path) -> None:
     log, marks, rows = data / "in-term/moodle-log.csv", data / "in-term/moodle-grades.csv", []
     for target, week in (("Exam", None), ("Overall", None), ("Overall", 8), ("Overall", 4)):
@@ -166,13 +154,12 @@ def main() -> None:
             for number, batch in enumerate(simulated_log(given.rows)):
                 batch.write_parquet(stored / f"{number:03}.parquet")
                 batch.drop("day", "seconds").write_csv(file, include_header=not number, datetime_format="%F %T")
-        print_table(
-            [f"{given.rows:,} events from CSV", "CPU seconds", "Peak MB"],
-            [
-                ["The command", *measured("gradecast", "behaviour", csv, "-o", stored / "out.csv")],
-                ["pandas, reading and aggregating", *measured("benchmarks.behaviour", "--pandas", csv)],
-            ],
-        )
+        costs = {
+            "The command": command("behaviour", csv, "-o", stored / "out.csv"),
+            "pandas, reading and aggregating": command("--pandas", csv, program=(sys.executable, "-m", __spec__.name)),
+        }
+        rows = [[name, f"{cost.cpu:.1f}", cost.megabytes] for name, cost in costs.items()]
+        print_table([f"{given.rows:,} events from CSV", "CPU seconds", "Peak MB"], rows)
         print_table(["Events", "Identical", "CPU seconds", "pandas", "Ratio"], [beside_pandas(stored / "*.parquet")])
     return None
 

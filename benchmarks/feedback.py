@@ -1,14 +1,12 @@
-"""Lesson evaluation: gazi.csv against pandas, small classes drawn from it, the net against the rule, and speed."""
+"""Lesson evaluation: gazi.csv against pandas, small classes drawn from it, and the net against the rule."""
 
-import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 
-from benchmarks.timing import best_of, command, data_folder, print_table
+from benchmarks.timing import data_folder, print_table
 from gradecast.api.feedback import evaluate_lessons
 from gradecast.demo.responses import TANGLED, simulate_responses
 
@@ -80,27 +78,9 @@ def contest(name: str, classes: int, effects: dict = TANGLED, noise: list[float]
     return [name, f"{wins * SEEDS:.0f} of {SEEDS}", *(f"{share:.0%}" for share in shares)]
 
 
-def speed(file: Path, folder: Path) -> None:
-    options = ["--column", "teacher=instr", "--column", "course=class"]
-    cases = [("gazi.csv", file, GAZI, options)]
-    for classes, lessons in ((1, 1), (2_000, 16)):
-        rows, path = simulate_responses([30] * classes, lessons, 0).drop("planted", "met"), folder / f"{classes}.csv"
-        rows.write_csv(path)
-        cases.append((f"Simulated: {rows.height:,} answers, teachers: {classes:,}", path, {}, []))
-    table = []
-    for name, path, columns, flags in cases:
-        call = best_of(3, partial(evaluate_lessons, path, columns=columns))
-        plain, _ = min(command("feedback", path, *flags) for _ in range(3))
-        reports, _ = command("feedback", path, *flags, "--reports", folder / "teachers")
-        table.append([name, f"{call:.2f}", f"{plain:.1f}", f"{reports:.1f}"])
-    print_table(["Input", "Python, CPU seconds", "Command, seconds", "With --reports"], table)
-
-
 def main() -> None:
     file = data_folder(__doc__) / "feedback/gazi.csv"
     gazi(file)
-    with tempfile.TemporaryDirectory() as folder:
-        speed(file, Path(folder))
     small_classes(file)
     rows = [
         contest("Several items, 20 classes", 20),
