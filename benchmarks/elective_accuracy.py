@@ -15,6 +15,9 @@ from gradecast.electives.coverage import find_plan, outcome_coverage
 from gradecast.electives.replay import judge, new_electives, summarise
 
 TEN_POINT = {"scale": "0-10", "pass_mark": 5}
+UIT_TERMS = ["2015-1", "2015-2"]
+# A course's mean mark says little of it with fewer marks than this.
+ENOUGH_MARKS = 20
 UFCG_TERMS = [f"{year}-{number}" for year in range(2006, 2013) for number in (1, 2)]
 
 
@@ -40,18 +43,24 @@ def real_choices(name: str, marks: pl.DataFrame, terms: list[str], **options: bo
         chosen, earlier = new_electives(whole.details.transcript, term), marks.filter(pl.col("term") < term)
         offered = chosen.select("course").unique()
         found = recommend(earlier, offered=offered, term=term, replay=0, **options, **TEN_POINT).details
-        parts.append(judge(found.rows, chosen, found.transcript).with_columns(term=pl.lit(term)))
+        sizes = found.transcript.marks.group_by("course").agg(pl.col("grade").count())
+        settled = pl.col("course").is_in(sizes.filter(pl.col("grade") >= ENOUGH_MARKS)["course"].implode())
+        for scope, courses in (("all", pl.lit(True)), ("settled", settled)):
+            judged = judge(found.rows.filter(courses), chosen.filter(courses), found.transcript)
+            parts.append(judged.with_columns(term=pl.lit(term), scope=pl.lit(scope)))
     replayed = recommend(whole, replay=40).details.replay
     recall = (pl.col("recall_experienced") * pl.col("experienced")).sum() / pl.col("experienced").sum()
     rows = []
     for some in [terms, *([term] for term in terms if len(terms) < 3)]:
         within = pl.col("term").is_in(some)
-        judged = pl.concat(parts).filter(within).with_columns(term=pl.lit(""))
-        own, everyone = (summarise(part, "term").row(0, named=True) for part in (judged.filter("experienced"), judged))
+        judged = pl.concat(parts).filter(within)
+        own, solid = summarise(judged.filter("experienced"), "scope").rows(named=True)
+        everyone = summarise(judged, "scope").row(0, named=True)
         others = [replayed.filter(within, method=method).select(recall).item() for method in ("ease", "popularity")]
         recalls = [f"{value:.3f}" for value in (own["recall"], *others)]
         label = " to ".join(dict.fromkeys((some[0], some[-1])))
-        rows.append([name, label, own["students"], *recalls, *(f"{of['mark_gap']:+.2f}" for of in (own, everyone))])
+        gaps = [f"{of['mark_gap']:+.3f}" for of in (own, solid, everyone)]
+        rows.append([name, label, own["students"], *recalls, *gaps])
     return rows
 
 
@@ -114,13 +123,16 @@ if __name__ == "__main__":
             "EASE",
             "Popularity",
             "Gap, SD",
+            f"Gap, {ENOUGH_MARKS} marks or more",
             "Gap, all students",
         ],
         [
-            *real_choices("uit.csv", uit, ["2015-1", "2015-2"]),
-            *real_choices("uit.csv, for students", uit, ["2015-1", "2015-2"], for_students=True),
-            *real_choices("uit.csv, random codes", scrambled(uit), ["2015-1", "2015-2"]),
-            *real_choices("uit.csv, four times over", repeated(uit, 4), ["2015-1", "2015-2"])[:1],
+            *real_choices("uit.csv", uit, UIT_TERMS),
+            *real_choices("uit.csv", uit, ["2014-2"])[:1],
+            *real_choices("uit.csv, for students", uit, UIT_TERMS, for_students=True),
+            *real_choices("uit.csv, random codes", scrambled(uit), UIT_TERMS),
+            *real_choices("uit.csv, random codes", scrambled(uit), ["2014-2"])[:1],
+            *real_choices("uit.csv, four times over", repeated(uit, 4), UIT_TERMS)[:1],
             *real_choices("ufcg.csv, numeric codes", ufcg, UFCG_TERMS),
         ],
     )

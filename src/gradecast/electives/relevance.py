@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gradecast.electives.peers import peer_groups
-from gradecast.electives.signals import PeerGroup, Signals
+from gradecast.electives.signals import LIKENESS_SIGNALS, PeerGroup, Signals
 from gradecast.electives.takings import Flags, Takings
 from gradecast.nets.arrays import Floats, at_most
 from gradecast.nets.transfers import logistic
@@ -71,7 +71,15 @@ def _learn(takings: Takings, groups: list[PeerGroup], before: int, rng: np.rando
         counts.append(np.where(took[kept], 1, 1 / share))
     if sum(map(np.count_nonzero, flags)) < FEWEST_ENROLMENTS:
         return None
-    return fit_logistic(np.hstack(inputs), np.concatenate(flags), np.concatenate(counts))
+    return _fit_in_turn(np.hstack(inputs), np.concatenate(flags), np.concatenate(counts))
+
+
+def _fit_in_turn(inputs: Floats, flags: Flags, counts: Floats) -> Floats:
+    """Likeness only corrects the other signals. Fitted with them, it takes the weight that new courses depend on."""
+    main, late = np.split(inputs, [-1 - LIKENESS_SIGNALS])
+    first = fit_logistic(np.vstack([main, late[-1]]), flags, counts)[:-1]
+    second = fit_logistic(np.vstack([first @ main, late]), flags, counts)
+    return np.concatenate([second[0] * first, second[1:]])
 
 
 def fit_logistic(inputs: Floats, flags: Flags, counts: Floats) -> Floats:

@@ -24,6 +24,8 @@ STAGES = 12
 FEW_TAKERS = 5
 # Bounds on one group's work: the courses regressed on, and the courses that have never run.
 MOST_INPUTS, MOST_NEW = 400, 150
+# The last so many signals say how like a course's few takers the student is.
+LIKENESS_SIGNALS = 2
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class PeerGroup:
         together = np.pad(ease_weights(known.T @ known), ((0, 0), (0, 1)))[:, np.minimum(column, known.shape[1])]
         special = special[:, subject]
         untried = FEW_TAKERS / (FEW_TAKERS + takings.sizes[:before, courses].sum(axis=0))
+        to_takers, to_anyone = _likeness(known, taken[:, column], students)
         values = (
             expected,
             np.log(expected + 0.01) / 3 + 1,
@@ -103,6 +106,9 @@ class PeerGroup:
             common[:, subject],
             np.log(np.bincount(takings.subject[offered])[takings.subject[courses]], dtype=np.float32) / 3,
             untried,
+            # A course that few have taken: how like those few the student is, and how much more than like anyone.
+            to_takers * untried,
+            (to_takers - to_anyone) * (untried * taken[:, column].any(axis=0)),
         )
         return Signals(courses, tuple(np.asarray(value, np.float32) for value in values), untaken)
 
@@ -146,6 +152,15 @@ class PeerGroup:
             stages = _flags(self._stage(students, time), STAGES)
             self._moments[term] = inputs.T @ inputs, inputs.T @ took, stages.T @ took
         return self._moments[term]
+
+
+def _likeness(known: Floats, took: Floats, students: Positions) -> tuple[Floats, Floats]:
+    """Mean cosines between records, rare courses counting most: to those who `took` each course, and to anyone."""
+    records = known * np.log(len(known) / (known.sum(axis=0) + 1))
+    records /= np.linalg.norm(records, axis=1, keepdims=True) + 1e-6
+    takers = records.T @ took / np.maximum(took.sum(axis=0), 1)
+    anyone = records.sum(axis=0)[:, None] / max(int(known.any(axis=1).sum()), 1)
+    return records[students] @ takers, records[students] @ anyone
 
 
 def _flags(places: Positions, width: int) -> Floats:
