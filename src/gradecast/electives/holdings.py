@@ -5,6 +5,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from gradecast.electives.takings import Takings, numbered
+from gradecast.records.course_records import replaced_courses
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import Transcript, failed
 
@@ -24,7 +25,8 @@ def holdings(transcript: Transcript, settings: Settings) -> pl.DataFrame:
     rows = rows.group_by("student", "course").agg(pl.col("passed").any(), pl.col("moment", "credits").max())
     state = pl.when("passed").then(PASSED).when(pl.col("moment") % 2 == 0).then(IN_PROGRESS).otherwise(FAILED)
     rows = rows.select("student", "course", state=state.cast(pl.Int8), credits="credits")
-    stand_ins = [_substituted(rows, settings), _namesakes(rows, transcript)]
+    replaced = replaced_courses(rows.filter(state=PASSED), settings.substitutions)
+    stand_ins = [replaced.with_columns(state=pl.lit(PASSED, pl.Int8), credits=0.0), _namesakes(rows, transcript)]
     if not any(more.height for more in stand_ins):
         return rows
     known = pl.col("course").is_in(transcript.courses["course"].implode())
@@ -35,18 +37,6 @@ def holdings(transcript: Transcript, settings: Settings) -> pl.DataFrame:
 def state_matrix(held: pl.DataFrame, takings: Takings) -> csr_array:
     cells = numbered(held["student"], takings.students), numbered(held["course"], takings.courses)
     return csr_array((held["state"].to_numpy().astype(np.int8), cells), shape=takings.first.shape)
-
-
-def _substituted(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    approved = pl.DataFrame(
-        [(s.course, s.by, student) for s in settings.substitutions for student in s.students or (None,)],
-        dict.fromkeys(("replaced", "course", "only"), pl.String),
-        orient="row",
-    )
-    passed = rows.join(approved, on="course").filter(
-        (pl.col("only") == pl.col("student")).fill_null(True), state=PASSED
-    )
-    return passed.select("student", course="replaced", state="state", credits=0.0)
 
 
 def _namesakes(rows: pl.DataFrame, transcript: Transcript) -> pl.DataFrame:

@@ -104,18 +104,19 @@ def _counted(sittings: pl.DataFrame, scale: Scale, repeats: str) -> pl.DataFrame
     return pl.concat([sittings.filter(alone, attempt="first"), counted])
 
 
+def replaced_courses(passes: pl.DataFrame, substitutions: tuple[Substitution, ...]) -> pl.DataFrame:
+    """`student course`: the courses for which these passes are approved substitutes."""
+    approved = pl.DataFrame(
+        [(s.course, s.by, student) for s in substitutions for student in s.students or (None,)],
+        dict.fromkeys(("replaced", "course", "only"), pl.String),
+        orient="row",
+    )
+    own = passes.join(approved, on="course").filter((pl.col("only") == pl.col("student")).fill_null(True))
+    return own.select("student", course="replaced")
+
+
 def _without_substituted(records: pl.DataFrame, substitutions: tuple[Substitution, ...]) -> pl.DataFrame:
     if not substitutions:
         return records
-    approved = pl.DataFrame(
-        [(s.course, s.by, student) for s in substitutions for student in s.students or (None,)],
-        dict.fromkeys(("owed", "course", "only"), pl.String),
-        orient="row",
-    )
-    cleared = (
-        records.filter("passed")
-        .join(approved, on="course")
-        .filter(pl.col("only").is_null() | (pl.col("only") == pl.col("student")))
-        .select("student", course="owed", passed=False)
-    )
+    cleared = replaced_courses(records.filter("passed"), substitutions).with_columns(passed=False)
     return records.join(cleared, on=["student", "course", "passed"], how="anti")
