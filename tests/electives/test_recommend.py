@@ -15,6 +15,7 @@ from gradecast.electives import peers, ranking
 from gradecast.electives.baselines import EASE_RIDGE, ease_weights
 from gradecast.electives.recommendations import _with_forecasts
 from gradecast.electives.replay import judge
+from gradecast.electives.signals import _likeness
 from gradecast.records.settings import Risk, Settings, Substitution
 from tests.files import refusal, text_file
 
@@ -86,9 +87,20 @@ def test_a_past_terms_lists_owe_nothing_to_what_came_after_and_nothing_to_the_or
 
 
 def test_an_easy_course_gains_nothing():
-    marks, _ = streams(20)
+    marks, codes = streams(20)
+    matrix = pl.DataFrame({"course": codes.ravel().astype(str), "1": "H"})
     easier = marks.with_columns(grade=pl.when(pl.col("course") < "5").then(99).otherwise("grade"))
-    assert recommend(easier, replay=0).table[:, :4].equals(recommend(marks, replay=0).table[:, :4])
+    one, other = (recommend(source, matrix=matrix, replay=0).table[:, :4] for source in (marks, easier))
+    assert one.equals(other)
+
+
+def test_likeness_to_a_courses_takers_by_hand():
+    # Two courses are equally rare, so a student with both is at 45° to one with either.
+    known = np.array([[1, 0], [0, 1], [1, 1], [0, 0], [0, 0]], np.float32)
+    took = np.array([[0, 1, 0], [0, 0, 0], [1, 1, 0], [0, 0, 0], [0, 0, 0]], np.float32)
+    to_takers, to_anyone = _likeness(known, took, np.array([0]))
+    assert to_takers[0] == pytest.approx([0.5**0.5, (1 + 0.5**0.5) / 2, 0], abs=1e-4)
+    assert to_anyone[0] == pytest.approx([(1 + 0.5**0.5) / 3], abs=1e-4)
 
 
 def test_a_list_spreads_over_the_outcomes_that_are_missing():

@@ -80,6 +80,7 @@ def test_a_student_ticks_a_plan_and_their_advisers_see_it(small):
     assert bars(theirs) == bars(page)
     failed = student("2").get(HOME)
     assert (courses(failed), courses(failed, "required")) == (["X2"], ["A1"])
+    assert failed.tree.xpath('//*[@id="other"]//*[@class="reason"]/text()') == ["adds to outcomes not yet covered: 1"]
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,7 @@ def test_a_student_ticks_a_plan_and_their_advisers_see_it(small):
     ids=["passed", "passed under another code", "enrolled", "prerequisite failed", "no longer offered"],
 )
 def test_a_stored_list_drops_what_can_no_longer_be_taken(small, kind, rows, left):
-    assert "out of date" not in small.get(HOME).text
+    assert small.get("/electives/students/").rows("elective_students")[1]["listed"] == "Film"
     if kind == "offered":
         load(small, kind, rows)
     else:
@@ -105,6 +106,7 @@ def test_a_stored_list_drops_what_can_no_longer_be_taken(small, kind, rows, left
     listed = small.get("/electives/students/1/").rows("recommendations")
     assert ({row["course"] for row in listed}, listed[-1]["rank"]) == (left, str(len(left)))
     assert "out of date" in small.get(HOME).text
+    assert "Film" not in small.get("/electives/students/").text
     assert "out of date" not in small.get(HOME).press("Make the lists again").finished().text
 
 
@@ -129,11 +131,32 @@ def test_an_upload_is_shown_first_is_the_same_twice_and_can_be_undone(small):
     before, preview = in_force().curriculum.matrix, upload(small, "matrix", "course,1.1,1.2\nA1,L,H\n")
     assert preview.rows("plan_matrix") == [{"course": "A1", "supports": "1.1 L, 1.2 H"}]
     assert in_force().curriculum.matrix.equals(before)
+    files = store.place(Revision.objects.latest("pk").upload)
+    assert list(files.glob("*.csv"))
     preview.press("Confirm the import")
+    assert not files.exists()
     assert in_force().curriculum.matrix["support"].to_list() == [0.3, 1]
     small.get(preview.path).press("Undo this change")
     assert in_force().curriculum.matrix.equals(before)
-    assert not list(store.place("").glob("*/*.csv"))
+
+
+def test_a_table_or_a_column_that_was_read_wrongly_is_corrected_without_another_upload(office):
+    def corrected(page, **roles):
+        fields = {page.tree.xpath(f'//label[.="{header}"]/@for')[0][3:]: role for header, role in roles.items()}
+        return page.press("Read again", **fields).finished()
+
+    office.import_("marks", file("marks.csv", MARKS))
+    page = upload(office, "requirements", "Offering,Cap,Places,Requires\nX1,30,4,Z9\nX2,20,5,\n")
+    page = page.press("Read again", plan_table="offered").finished()
+    assert "has no column for the course" in page.text
+    page = corrected(page, Offering="course")
+    assert page.rows("plan_offered")[0] == {"course": "X1", "seats": "4", "prerequisites": "Z9"}
+    corrected(page, Cap="seats", Requires="").press("Confirm the import")
+    offers = in_force().curriculum.offers
+    assert offers["course", "seats", "prerequisites"].rows() == [("X1", 30, None), ("X2", 20, None)]
+    page = upload(office, "matrix", "Offering,Design,Lab\nA1,H,1\nE1,M,\n")
+    page = corrected(page, Offering="course", Lab="ignore")
+    assert [row["supports"] for row in page.rows("plan_matrix")] == ["Design H", "Design M"]
 
 
 def test_editing_the_matrix_changes_the_picture_and_the_gaps(small):

@@ -6,6 +6,7 @@ from typing import Unpack
 
 import polars as pl
 
+from gradecast.api.elective_tables import for_marks
 from gradecast.api.options import Context, Options, check_seed, read_term
 from gradecast.api.result import Result
 from gradecast.api.sources import Grades, Loaded
@@ -20,7 +21,6 @@ from gradecast.forecasting.roster import find_roster
 from gradecast.forecasting.rows import forecast_rows
 from gradecast.intake import credit_requirements, offers, outcome_matrix
 from gradecast.intake.formats import Sources, source_files
-from gradecast.intake.plan_tables import OWN_ROLES
 from gradecast.messages import InputError, Message
 from gradecast.nets import one_thread
 from gradecast.records.plans import PLAN, plan_for
@@ -118,11 +118,7 @@ def recommend(
 
 
 def _load(grades: Grades, context: Context, register: Sources | None) -> Loaded:
-    """The transcript's reader knows nothing of `--column seats=…`."""
-    columns = {role: header for role, header in context.settings.columns.items() if role not in OWN_ROLES}
-    return Loaded.of(grades, replace(context, settings=replace(context.settings, columns=columns))).with_register(
-        register
-    )
+    return Loaded.of(grades, replace(context, settings=for_marks(context.settings))).with_register(register)
 
 
 def _with_roster(loaded: Loaded, roster: Sources | Transcript | None) -> Loaded:

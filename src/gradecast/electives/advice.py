@@ -13,7 +13,7 @@ from gradecast.electives.credits import Account, Accountant
 from gradecast.electives.holdings import holdings, state_matrix
 from gradecast.electives.menus import Menu, menus
 from gradecast.electives.ranking import DUE_REASONS, Entries, Ranker
-from gradecast.electives.ratings import RATED, rate
+from gradecast.electives.ratings import RATED, has_programmes, rate
 from gradecast.electives.relevance import next_course_chances
 from gradecast.electives.seats import free_seats, full_courses, share_out, topped_up
 from gradecast.electives.takings import Takings
@@ -87,9 +87,9 @@ class Adviser:
         self.term, self.seed, self.offers = term, seed, offers
         self.takings, self.held = Takings.of(transcript), holdings(transcript, settings)
         self.states = state_matrix(self.held, self.takings)
-        # Without programmes or a matrix, a rating would be no more than the mean mark.
+        # With one programme or none, a rating is no more than the mean mark, and would favour easy courses.
         self.rated = pl.DataFrame(schema=RATED)
-        if transcript.students["programme"].count() or curriculum.plans:
+        if has_programmes(transcript):
             self.rated = rate(transcript, curriculum.plans, seed, set(offers["course"]))[0]
         matrix = curriculum.matrix
         self.menus = list(menus(transcript, self.takings, students, offers, matrix, curriculum.plans, self.rated))

@@ -7,6 +7,7 @@ weights. An outcome's coverage is the mean of its indicators'.
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -99,6 +100,13 @@ def outcome_coverage(
     covered = plan.covered(np.logical_or.accumulate(flags))
     steps = np.diff(covered, axis=0, prepend=0, append=1).round(6)
     return plan.outcomes.hstack(pl.DataFrame(steps.T, ["passed", "in_progress", "planned", "missing"], orient="row"))
+
+
+def additions(plan: Plan, done: Collection[str]) -> pl.DataFrame:
+    """`course adds_titles`: the outcomes to which each course of the plan would add, after those `done`."""
+    gaps = plan.gaps(plan.courses.is_in(list(done)).to_numpy()[None])
+    titles = [list(compress(plan.titles, flags)) for flags in (np.minimum(gaps, plan.shares) > 0) @ plan.within]
+    return plan.courses.to_frame().with_columns(adds_titles=pl.Series(titles, dtype=pl.List(pl.String)))
 
 
 def unsupported_outcomes(matrix: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:

@@ -57,11 +57,15 @@ def rate_courses(
 ) -> Ratings:
     courses, models = rate(transcript, plans_of(matrix), seed, progress=progress)
     unsupported = None if offers is None else unsupported_outcomes(matrix, offers)
-    notes = [] if transcript.students["programme"].count() else [Message("electives.no_programmes")]
+    notes = [] if has_programmes(transcript) else [Message("electives.no_programmes")]
     courses = courses.sort(
         *PLAN, pl.col("rating").round(9), "course", descending=[False, False, True, False], nulls_last=True
     )
     return Ratings(transcript, courses, models, unsupported, tuple(notes))
+
+
+def has_programmes(transcript: Transcript) -> bool:
+    return transcript.students["programme"].drop_nulls().n_unique() > 1
 
 
 def observe(transcript: Transcript) -> pl.DataFrame:

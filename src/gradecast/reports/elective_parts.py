@@ -50,7 +50,7 @@ def reason_text(words: Words, separator: str | None = None) -> pl.Expr:
     rating = figure(pl.col("rating"), 2)
     reasons = [
         *(said(due, pl.col("due") == due) for due in ("retake", "behind", "usual")),
-        said("adds", elective, outcomes=listed(pl.col("adds_titles"), words)),
+        pl.when(elective).then(adds_text(pl.col("adds_titles"), words)),
         said("owed", ~pl.col("owed_at_most"), **owed),
         said("owed_at_most", pl.col("owed_at_most"), **owed),
         *(said(band, elective & ~new & chance.is_between(*bounds, "left")) for band, bounds in bands.items()),
@@ -67,6 +67,10 @@ def unsupported_table(unsupported: pl.DataFrame, transcript: Transcript, words: 
     titles = pl.col("courses").list.head(SHOWN_COURSES).list.eval(course_title(pl.element(), transcript))
     frame = unsupported.with_columns(pl.col("plan_year").cast(pl.String), supported_by=listed(titles, words))
     return elective_table("unsupported_outcomes", frame.drop("courses"), words, {})
+
+
+def adds_text(titles: pl.Expr, words: Words) -> pl.Expr:
+    return words.sentence("electives.why_adds", {"outcomes": listed(titles, words)})
 
 
 def range_text(transcript: Transcript, words: Words) -> pl.Expr:
@@ -89,6 +93,21 @@ def demand_of(rows: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
     )
     counts = counts.join(total_seats(offers), on="course", how="left")
     return counts.sort("first_choices", "lists", "course", descending=[True, True, False])
+
+
+def demand_hint(demand: pl.DataFrame, words: Words) -> str:
+    codes = ["demand_hint", "seats_hint"] if demand["seats"].count() else ["demand_hint"]
+    return " ".join(words(f"electives.{code}") for code in codes)
+
+
+def crowded(column: str) -> pl.Expr:
+    """The tone of a count that is above the seats."""
+    return pl.when(pl.col(column) > pl.col("seats")).then(pl.lit("medium"))
+
+
+def lists_headline(served: int, students: int, term: str, top: int) -> Message:
+    code = "electives.headline_all" if 0 < served == students else "electives.headline"
+    return Message(code, served=served, students=students, term=term, top=top)
 
 
 def demand_table(demand: pl.DataFrame, transcript: Transcript, words: Words) -> Table:

@@ -37,15 +37,9 @@ def rating_report(ratings: Ratings, words: Words) -> Report:
     gaps = [] if ratings.unsupported is None else [unsupported_table(ratings.unsupported, transcript, words)]
     new = courses.frame.filter(pl.col("observed").is_null())
     wins, count, unrun = models.filter(method=NET).height, frame["course"].n_unique(), new["course"].n_unique()
-    verdict = (
-        "too_few"
-        if not models.height
-        else "net_never"
-        if not wins
-        else "net_always"
-        if wins == models.height
-        else "net_sometimes"
-    )
+    verdict = {0: "net_never", models.height: "net_always"}.get(wins, "net_sometimes") if models.height else "too_few"
+    # Where a rating is only the mean mark, that is the first thing to know.
+    warnings = [note for note in ratings.notes if note.code == "electives.no_programmes"]
 
     def page() -> dict[str, Any]:
         who = (*PLAN, "course", "course_name")
@@ -84,8 +78,9 @@ def rating_report(ratings: Ratings, words: Words) -> Report:
         headline=[
             Message("electives.ratings_headline", courses=count, new=unrun),
             Message(f"electives.{verdict}", wins=wins, plans=models.height, fewest=FEWEST_COURSES),
+            *warnings,
         ],
-        notes=ratings.notes,
+        notes=[note for note in ratings.notes if note not in warnings],
         summary={"courses": count, "new_courses": unrun, "plans": models.height, "plans_where_net_wins": wins},
         tables=[courses, checks, *gaps],
         template="electives.html",

@@ -7,14 +7,16 @@ import polars as pl
 
 from gradecast.electives.recommendations import Recommendations
 from gradecast.electives.replay import OURS
-from gradecast.messages import Message
 from gradecast.records.plans import PLAN
 from gradecast.reports.elective_parts import (
     RISK_TONES,
+    crowded,
+    demand_hint,
     demand_of,
     demand_table,
     elective_table,
     listed,
+    lists_headline,
     range_text,
     reason_text,
     replay_lines,
@@ -39,8 +41,12 @@ def recommendation_report(found: Recommendations, words: Words) -> Report:
     needs = [*_outcomes(found, words), *_credits(found, words)]
     gaps = [unsupported_table(found.unsupported, transcript, words)] * bool(found.curriculum.matrix.height)
     verdict, recall, telling = replay_lines(found.replay)
-    headline = [Message("electives.headline", served=served, students=found.students.height, term=label, top=found.top)]
-    headline += verdict
+
+    def card(target: str, number: str, code: str, **params: object) -> tuple[str, ...]:
+        return target, number, words(f"electives.card_{code}"), words(f"electives.card_{code}_detail", **params)
+
+    def section(listing: Listing, hint: str, empty: str = "") -> tuple[Listing, str, str]:
+        return replace(listing, page_rows=10), words(f"electives.{hint}"), empty and words(f"electives.{empty}")
 
     def page() -> dict[str, Any]:
         lines = pl.col("reasons").str.replace_all(words.semicolon, "\n", literal=True)
@@ -49,79 +55,32 @@ def recommendation_report(found: Recommendations, words: Words) -> Report:
         def listing(name: str, kind: str, *columns: str) -> Listing:
             table = replace(lists, name=name, frame=frame.filter(kind=kind))
             shown = (*WHO, *columns, "course", "course_name", "credits", "reasons", "range", "risk")
-            return Listing(table, shown, RISK_TONES, {"range": "predicted"}, (*FILTERS, "rank"), page_rows=10)
+            return Listing(table, shown, RISK_TONES, {"range": "predicted"}, (*FILTERS, "rank"))
 
-        cards = [
-            (
-                "recommendations",
-                f"{served:,}",
-                words("electives.card_served"),
-                words("electives.card_served_detail", top=found.top),
+        cards = [card("recommendations", f"{served:,}", "served", top=found.top)]
+        sections = [section(listing("recommendations", "elective", "rank"), "lists_hint", "no_lists")]
+        if due:
+            cards.append(card("required_due", f"{due:,}", "due"))
+            sections.append(section(listing("required_due", "required"), "due_hint"))
+        for table, columns in needs:
+            sections.append(
+                section(Listing(table, (*WHO, *columns), filters=(*FILTERS, "category")), f"{table.name}_hint")
             )
-        ]
-        cards += [("required_due", f"{due:,}", words("electives.card_due"), words("electives.card_due_detail"))] * bool(
-            due
-        )
-        if gaps:
-            cards.append(
-                (
-                    "unsupported_outcomes",
-                    f"{found.unsupported.height:,}",
-                    words("electives.card_gaps"),
-                    words("electives.card_gaps_detail"),
-                )
-            )
+        tones, links = {"first_choices": crowded("first_choices")}, {"course": "recommendations"}
+        wanted = Listing(demand, tones=tones, links=links, page_rows=10)
+        sections.append((wanted, demand_hint(demand.frame, words), words("electives.no_lists")))
+        for gap in gaps:
+            cards.append(card("unsupported_outcomes", f"{gap.frame.height:,}", "gaps"))
+            sections.append(section(Listing(gap, filters=PLAN), "unsupported_hint", "all_supported"))
         if telling:
-            cards.append(
-                (
-                    "elective_replay",
-                    f"{recall[OURS]:.0%}",
-                    words("electives.card_recall"),
-                    words("electives.card_recall_detail", **recall),
-                )
-            )
-        crowded = pl.when(pl.col("first_choices") > pl.col("seats")).then(pl.lit("medium"))
-        return {
-            "cards": cards,
-            "sections": [
-                (
-                    listing("recommendations", "elective", "rank"),
-                    words("electives.lists_hint"),
-                    words("electives.no_lists"),
-                ),
-                *[(listing("required_due", "required"), words("electives.due_hint"), "")] * bool(due),
-                *(
-                    (
-                        Listing(table, (*WHO, *columns), filters=(*FILTERS, "category"), page_rows=10),
-                        words(f"electives.{table.name}_hint"),
-                        "",
-                    )
-                    for table, columns in needs
-                ),
-                (
-                    Listing(
-                        demand, tones={"first_choices": crowded}, links={"course": "recommendations"}, page_rows=10
-                    ),
-                    words("electives.demand_hint"),
-                    words("electives.no_lists"),
-                ),
-                *(
-                    (
-                        Listing(gap, filters=PLAN, page_rows=10),
-                        words("electives.unsupported_hint"),
-                        words("electives.all_supported"),
-                    )
-                    for gap in gaps
-                ),
-                (Listing(replay), words("electives.replay_hint", top=found.top), words("electives.no_replay")),
-            ],
-            "figures": [],
-        }
+            cards.append(card("elective_replay", f"{recall[OURS]:.0%}", "recall", **recall))
+        sections.append((Listing(replay), words("electives.replay_hint", top=found.top), words("electives.no_replay")))
+        return {"cards": cards, "sections": sections, "figures": []}
 
     return Report(
         title=words("electives.title", term=label),
         words=words,
-        headline=headline,
+        headline=[lists_headline(served, found.students.height, label, found.top), *verdict],
         notes=found.notes,
         summary={
             "term": found.term,

@@ -13,7 +13,7 @@ def stops(cast):
     upload = cast.office.get("/electives/tables/")
     upload.press("Upload", plan_table="offered", plan_files=[file("new.csv", "course\nMA101\nZZ1\n")]).finished()
     for revision in Revision.objects.order_by("pk")[1:]:
-        yield Stop(f"/electives/tables/{revision.pk}/", OFFICE, ("confirm", "discard", "undo"))
+        yield Stop(f"/electives/tables/{revision.pk}/", OFFICE, ("confirm", "discard", "reread", "undo"))
     yield Stop("/electives/matrix/", OFFICES, ("remove",))
     yield Stop("/electives/matrix/course/", OFFICES, ("rate", "save"))
     yield Stop("/electives/matrix/course/?course=MA101", OFFICES, ("save", "remove"))

@@ -10,7 +10,8 @@ from gradecast.messages import InputError, Language, say
 from gradecast.web import store
 from gradecast.web.accounts.models import OFFICE, Account
 from gradecast.web.electives import tasks
-from gradecast.web.electives.models import LISTS, MATRIX, OFFERED, REQUIREMENTS, Finding, Revision, StudyPlan
+from gradecast.web.electives.models import LISTS, MATRIX, OFFERED, REQUIREMENTS, Finding, StudyPlan
+from gradecast.web.imports.tasks import Preview
 from gradecast.web.jobs.queue import run_next
 
 # One student in so many has ticked their first elective and the required courses that are due.
@@ -22,12 +23,12 @@ def fill(folder: Path, lang: Language) -> None:
     files, office = ElectiveFiles.inside(folder), Account.objects.filter(role=OFFICE).first()
     for kind in (OFFERED, MATRIX, REQUIREMENTS):
         name = f"simulated-{say(f'electives.demo_{kind}', lang)}.csv"
-        draft = tasks.start_reading(kind, [SimpleUploadedFile(name, getattr(files, kind).read_bytes())], office)
+        draft = tasks.start_draft(kind, [SimpleUploadedFile(name, getattr(files, kind).read_bytes())], office)
         _work()
         draft.refresh_from_db()
-        if draft.problems:
-            raise InputError(*store.from_json(draft.problems))
-        Revision.objects.filter(pk=draft.pk).update(state=Revision.State.APPLIED)
+        if not draft.plans:
+            raise InputError(*store.load(draft.folder, "preview", Preview).problems)
+        tasks.confirm(draft)
     tasks.start(LISTS, office)
     tasks.refresh_ratings(office)
     _work()

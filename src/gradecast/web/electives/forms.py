@@ -1,15 +1,18 @@
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 from django import forms
 
+from gradecast.api.elective_tables import ROLES
 from gradecast.electives.recommendations import MOST_TOP
+from gradecast.intake.column_choices import IGNORE, FoundColumn
 from gradecast.intake.outcome_matrix import read_course, read_support
 from gradecast.messages import Message
 from gradecast.reports.elective_parts import support_text
 from gradecast.web.electives.in_force import in_force
-from gradecast.web.electives.models import TABLES
-from gradecast.web.imports.forms import ENCODINGS
+from gradecast.web.electives.models import TABLES, Revision
+from gradecast.web.imports.forms import ReadingForm
 from gradecast.web.imports.records import settings_of
 from gradecast.web.pages.forms import Form
 from gradecast.web.pages.uploads import FilesField
@@ -21,11 +24,42 @@ MOST_CREDITS = 100
 class TableForm(Form):
     plan_table = forms.ChoiceField(widget=forms.RadioSelect, initial=TABLES[0])
     plan_files = FilesField()
-    encoding = forms.ChoiceField(required=False)
 
     def prepare(self) -> None:
         self.offer_codes("plan_table", "plan_table", TABLES)
-        self.offer("encoding", ((name, name.upper()) for name in ENCODINGS), "site.automatic")
+
+
+class CorrectionForm(ReadingForm):
+    """An import's menus, with the roles of one of the `TABLES`. Like a register, these have no scale or term to set."""
+
+    def __init__(self, visit: Visit, draft: Revision, columns: Sequence[FoundColumn]) -> None:
+        self.draft = draft
+        super().__init__(visit, "register", columns, draft.options)
+
+    def prepare(self) -> None:
+        super().prepare()
+        del self.fields["kind"]
+        self.fields["plan_table"] = forms.ChoiceField(widget=forms.RadioSelect, initial=self.draft.kind)
+        self.offer_codes("plan_table", "plan_table", TABLES)
+        self.menus = {f"column_{number}": column for number, column in enumerate(self.columns)}
+        for name, column in self.menus.items():
+            self.offer_codes(name, "role", ROLES[self.draft.kind], "electives.no_role")
+            self.fields[name].help_text = " · ".join(column.examples)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Each role that gains or loses a column is given the one that it now has, or none."""
+        earlier, encoding = self.draft.options, {name: self.given[name] for name in self.given.keys() & {"encoding"}}
+        if self.cleaned_data["plan_table"] != self.draft.kind:
+            return encoding
+        chosen = {column: self.cleaned_data[name] for name, column in self.menus.items()}
+        changed = {column: role for column, role in chosen.items() if role != column.role}
+        owners = {role: column.name for some in (chosen, changed) for column, role in some.items()}
+        touched = {*changed.values(), *(column.role for column in changed)} - {"", IGNORE}
+        return encoding | {
+            "columns": earlier.get("columns", {}) | {role: owners.get(role, "") for role in touched},
+            "ignored": [column.name for column, role in chosen.items() if role == IGNORE],
+        }
 
 
 class ListsForm(Form):

@@ -9,6 +9,7 @@ from gradecast.electives.ratings import Ratings
 from gradecast.electives.recommendations import FORECAST, KEY, Recommendations
 from gradecast.messages import Message
 from gradecast.reports.elective_parts import demand_of
+from gradecast.reports.names import course_title
 from gradecast.web import store
 from gradecast.web.electives.in_force import InForce
 from gradecast.web.electives.models import LISTS, Finding
@@ -17,7 +18,7 @@ from gradecast.web.pages.visit import Visit
 
 @dataclass(frozen=True)
 class Overview:
-    """`students` has each one's number of `electives`, and the mean share of their outcomes `covered`."""
+    """`students` has the titles of the electives `listed` for each, and the mean share of their outcomes `covered`."""
 
     top: int
     students: pl.DataFrame
@@ -29,10 +30,11 @@ class Overview:
 
 def save_lists(folder: str, found: Recommendations) -> None:
     """The forecasts have a table of their own, which no student's page reads."""
-    counts = found.rows.filter(kind="elective").group_by("student").agg(electives=pl.len())
+    electives = found.rows.filter(kind="elective").sort("student", "rank")
+    counts = electives.select("student", listed=course_title(pl.col("course"), found.transcript))
+    counts = counts.group_by("student").agg("listed")
     covered = found.coverage.group_by("student").agg(pl.col("covered").mean())
     students = found.students.select("student").join(counts, "student", "left").join(covered, "student", "left")
-    students = students.with_columns(pl.col("electives").fill_null(0))
     demand = demand_of(found.rows, found.offers)
     store.save(folder, "overview", Overview(found.top, students, found.offers, demand, found.replay, found.notes))
     store.save_table(folder, "rows", found.rows.drop("score", *FORECAST))

@@ -9,6 +9,7 @@ class Revision(models.Model):
     """An upload of one of the `TABLES`, or an edit of a matrix. Its rows are in `folder`.
 
     It replaces the plans that `plans` names, even those for which it has no rows. An offer list replaces the whole.
+    A draft that could not be read names none.
     """
 
     class State(models.TextChoices):
@@ -26,7 +27,8 @@ class Revision(models.Model):
     plans = models.JSONField(default=list)
     # The course that an edit changed.
     course = models.TextField(blank=True)
-    problems = models.JSONField(default=list)
+    # How a person has said that the files are to be read.
+    options = models.JSONField(default=dict)
     job = models.ForeignKey("jobs.Job", models.SET_NULL, null=True, related_name="+")
     by = models.ForeignKey("accounts.Account", models.PROTECT, null=True, related_name="+")
     # When it was uploaded and, once it is applied, when that was.

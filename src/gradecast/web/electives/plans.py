@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 from django.http import HttpResponse
 
-from gradecast.electives.coverage import Plan, outcome_coverage, outcome_titles
+from gradecast.electives.coverage import Plan, additions, outcome_coverage, outcome_titles
 from gradecast.electives.holdings import IN_PROGRESS, PASSED, holdings
 from gradecast.electives.offering import offers_in
 from gradecast.electives.recommendations import KEY
@@ -15,7 +15,7 @@ from gradecast.electives.since import open_courses, settled, still_listed
 from gradecast.intake.recoded import apply_merges
 from gradecast.records.plans import plan_for
 from gradecast.records.transcript import Transcript
-from gradecast.reports.elective_parts import RISK_TONES, elective_table, range_text, reason_text
+from gradecast.reports.elective_parts import RISK_TONES, adds_text, elective_table, range_text, reason_text
 from gradecast.web.accounts.models import ADVISERS
 from gradecast.web.electives.in_force import InForce, in_force
 from gradecast.web.electives.kept import current_lists, outdated, overview_of, own_rows
@@ -90,6 +90,10 @@ class Planner:
             {"course": sorted(codes - settled(self.held) - set(rows["course"]))}, {"course": pl.String}
         )
         others = others.join(self.tables.courses.drop("course_name"), "course", "left", maintain_order="left")
+        if self.plan:
+            adds = additions(self.plan, self.held.filter(pl.col("state") >= IN_PROGRESS)["course"].to_list())
+            adds = adds.select("course", reasons=adds_text(pl.col("adds_titles"), self.visit.words))
+            others = others.join(adds, "course", "left", maintain_order="left")
         others = others.with_columns(kind=pl.lit("other"), open=pl.col("course").is_in(list(self.open)))
         rows = pl.concat([rows, others.sort("open", descending=True, maintain_order=True)], how="diagonal")
         return rows.join(self.transcript.courses["course", "course_name"], "course", "left", maintain_order="left")
@@ -100,8 +104,6 @@ class Planner:
 
     def context(self) -> dict[str, Any]:
         planned = self.choices.filter(self.ticked)
-        owed = own_rows(self.lists, "owed", self.student) if self.lists else pl.DataFrame()
-        owed = owed.with_columns(pl.when(pl.col("owed_at_most")).then("owed_at_most")) if owed.height else owed
         return {
             "who": self.who,
             "lists": self.lists,
@@ -109,7 +111,7 @@ class Planner:
             "term": self.lists and self.transcript.label(self.lists.term),
             "planned": planned.height,
             "credits": float(planned["credits"].sum()),
-            "owed": Rows(elective_table("category_credits", owed, self.visit.words, {}), owed.columns[1:]),
+            "owed": own_rows(self.lists, "owed", self.student).rows(named=True) if self.lists else [],
             **self._picture(planned["course"].to_list()),
         }
 

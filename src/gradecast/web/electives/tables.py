@@ -7,7 +7,6 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django.utils import timezone
 
 from gradecast.electives.cautions import programme_cautions
 from gradecast.records.plans import PLAN
@@ -15,16 +14,15 @@ from gradecast.reports.elective_parts import elective_table, listed, support_tex
 from gradecast.web import store
 from gradecast.web.accounts.models import OFFICE
 from gradecast.web.electives import tasks
-from gradecast.web.electives.forms import TableForm
+from gradecast.web.electives.forms import CorrectionForm, TableForm
 from gradecast.web.electives.in_force import by_plan, in_force, rows_of
 from gradecast.web.electives.models import MATRIX, OFFERED, REQUIREMENTS, Revision
+from gradecast.web.imports.tasks import Preview
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit, page
 from gradecast.web.pages.wording import minute
 
 DRAFT, APPLIED, UNDONE = Revision.State.DRAFT, Revision.State.APPLIED, Revision.State.UNDONE
-# A button takes a revision from the first state to the second.
-STEPS = {"confirm": (DRAFT, APPLIED), "undo": (APPLIED, UNDONE)}
 SHOWN = {
     MATRIX: (*PLAN, "course", "course_name", "category", "credits", "supports"),
     OFFERED: ("term", "course", "course_name", "programme", "cohort", "category", "credits", "seats", "prerequisites"),
@@ -37,10 +35,7 @@ def tables(visit: Visit) -> HttpResponse:
     visit.require(visit.account.runs_the_site)
     form, now = TableForm(visit), in_force()
     if form.is_valid():
-        given = form.cleaned_data
-        draft = tasks.start_reading(
-            given["plan_table"], given["plan_files"], visit.account, encoding=given["encoding"] or None
-        )
+        draft = tasks.start_draft(form.cleaned_data["plan_table"], form.cleaned_data["plan_files"], visit.account)
         return visit.redirect("elective_table", draft.pk)
     history = [
         (r.pk, minute(r.at), r.kind, _title(visit, r), str(r.by or ""), r.state)
@@ -62,21 +57,40 @@ def tables(visit: Visit) -> HttpResponse:
 def table(visit: Visit, number: int) -> HttpResponse:
     visit.require(visit.account.runs_the_site)
     found = get_object_or_404(Revision.objects.select_related("job"), pk=number)
-    if visit.action == "discard" and Revision.objects.filter(pk=number, state=DRAFT).delete()[0]:
-        store.remove(found.upload, found.folder)
-        return visit.redirect("elective_tables")
-    if visit.action in STEPS and found.folder:
-        before, after = STEPS[visit.action]
-        with transaction.atomic():
-            moment = timezone.now() if after == APPLIED else found.at
-            if Revision.objects.filter(pk=number, state=before).update(state=after, at=moment):
-                tasks.refresh_ratings(visit.account)
-                visit.tell(f"electives.revision_{after}")
-        return visit.redirect("elective_tables")
-    if not found.folder and not found.problems:
+    preview = store.load(found.folder, "preview", Preview) if found.folder and found.state == DRAFT else Preview()
+    form = CorrectionForm(visit, found, preview.columns)
+    if visit.posted and (answer := _act(visit, found, form)):
+        return answer
+    if not found.folder:
         return visit.render("jobs/job.html", job=found.job, back=reverse("elective_tables"))
-    preview = _preview(visit, found) if found.folder else {"problems": store.from_json(found.problems)}
-    return visit.render("electives/table.html", revision=found, title=_title(visit, found), **preview)
+    shown = _preview(visit, found) if found.plans else {"problems": preview.problems}
+    return visit.render("electives/table.html", revision=found, title=_title(visit, found), form=form, **shown)
+
+
+@transaction.atomic
+def _act(visit: Visit, revision: Revision, form: CorrectionForm) -> HttpResponse | None:
+    # A second click finds that the first has moved it on.
+    unmoved = {name: getattr(revision, name) for name in ("pk", "state", "job", "folder")}
+    if not Revision.objects.select_for_update().filter(**unmoved).exists():
+        return visit.redirect("elective_tables")
+    step = (revision.state, visit.action)
+    if step == (DRAFT, "discard"):
+        revision.delete()
+        transaction.on_commit(lambda: store.remove(revision.upload, revision.folder))
+        return visit.redirect("elective_tables")
+    if step == (DRAFT, "reread") and revision.upload and form.is_valid():
+        revision.options, revision.kind = form.options, form.cleaned_data["plan_table"]
+        return visit.redirect("elective_table", tasks.start_reading(revision, visit.account).pk)
+    if step == (DRAFT, "confirm") and revision.plans:
+        tasks.confirm(revision)
+    elif step == (APPLIED, "undo"):
+        revision.state = UNDONE
+        revision.save()
+    else:
+        return None
+    tasks.refresh_ratings(visit.account)
+    visit.tell(f"electives.revision_{revision.state}")
+    return visit.redirect("elective_tables")
 
 
 def _title(visit: Visit, revision: Revision) -> str:

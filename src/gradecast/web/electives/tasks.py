@@ -11,6 +11,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from gradecast.api import electives
+from gradecast.api.elective_tables import table_columns
+from gradecast.intake.column_choices import IGNORE, with_choices
 from gradecast.messages import InputError, Message
 from gradecast.records.transcript import Transcript
 from gradecast.web import store
@@ -20,18 +22,31 @@ from gradecast.web.electives.kept import save_lists
 from gradecast.web.electives.models import LISTS, OFFERED, RATINGS, Finding, Revision
 from gradecast.web.imports.models import Snapshot
 from gradecast.web.imports.records import records_of, settings_of, without_marks
+from gradecast.web.imports.tasks import Preview
 from gradecast.web.jobs.queue import QUEUED, Commit, Work, enqueue
 from gradecast.web.pages.uploads import KEPT, save_uploads
 
 
-def start_reading(kind: str, files: "Sequence[UploadedFile[bytes]]", by: Account | None, **options: Any) -> Revision:
+def start_draft(kind: str, files: "Sequence[UploadedFile[bytes]]", by: Account | None) -> Revision:
     folder, names = save_uploads(files)
-    with transaction.atomic():
-        draft = Revision.objects.create(kind=kind, files=names, upload=folder, by=by)
-        back = reverse("elective_table", args=[draft.pk])
-        draft.job = enqueue("electives.read", by, back, number=draft.pk, **options)
-        draft.save()
+    return start_reading(Revision(kind=kind, files=names, upload=folder, by=by), by)
+
+
+@transaction.atomic
+def start_reading(draft: Revision, by: Account | None) -> Revision:
+    draft.folder, draft.plans = "", []
+    draft.save()
+    draft.job = enqueue("electives.read", by, reverse("elective_table", args=[draft.pk]), number=draft.pk)
+    draft.save()
     return draft
+
+
+def confirm(draft: Revision) -> None:
+    """Only what was read from the files stays."""
+    upload = draft.upload
+    draft.state, draft.at, draft.upload = Revision.State.APPLIED, timezone.now(), ""
+    draft.save()
+    transaction.on_commit(lambda: store.remove(upload))
 
 
 @transaction.atomic
@@ -49,29 +64,28 @@ def refresh_ratings(by: Account | None) -> None:
         start(RATINGS, by)
 
 
-def read(work: Work, number: int, encoding: str | None = None) -> Commit:
-    drafts, snapshot = Revision.objects.filter(pk=number, state=Revision.State.DRAFT), Snapshot.latest()
-    if (draft := drafts.first()) is None:
+def read(work: Work, number: int) -> Commit:
+    drafts, snapshot = Revision.objects.filter(pk=number, state=Revision.State.DRAFT, job=work.job), Snapshot.latest()
+    if (draft := drafts.exclude(upload="").first()) is None:
         raise InputError(Message("import.gone"))
     work.progress(Message("forecast.stage_reading"), 0, 1)
+    settings = with_choices(settings_of(snapshot), dict.fromkeys(draft.options.get("ignored", ()), IGNORE))
+    columns = {**settings.columns, **draft.options.get("columns", {})}
+    settings = replace(settings, columns=columns, encoding=draft.options.get("encoding", settings.encoding))
     given: dict[str, Any] = {OFFERED: in_force().curriculum, draft.kind: draft.files}
+    preview, plans = Preview(), []
     try:
+        transcript = _transcript(snapshot)
         # Messages then name a file as its owner does.
         with chdir(store.place(draft.upload)):
-            found = electives.read_curriculum(
-                _transcript(snapshot), config=settings_of(snapshot), encoding=encoding, **given
-            )
-        rows = InForce(found, []).table(draft.kind)
+            preview = Preview(table_columns(draft.kind, draft.files, settings, transcript))
+            rows = InForce(electives.read_curriculum(transcript, config=settings, **given), []).table(draft.kind)
         store.save_table(work.folder, "rows", rows)
-        outcome: dict[str, Any] = {"folder": work.folder, "plans": list(by_plan(rows, draft.kind))}
+        plans = list(by_plan(rows, draft.kind))
     except InputError as error:
-        outcome = {"problems": store.to_json(error.problems)}
-
-    def commit() -> None:
-        drafts.update(upload="", **outcome)
-        transaction.on_commit(lambda: store.remove(draft.upload))
-
-    return commit
+        preview = replace(preview, problems=error.problems)
+    store.save(work.folder, "preview", preview)
+    return lambda: drafts.update(folder=work.folder, plans=plans)
 
 
 def make_lists(work: Work, number: int, term: str | None = None, top: int = 10) -> Commit:

@@ -58,7 +58,7 @@ class Migration(migrations.Migration):
                 ("folder", models.CharField(default="", max_length=32)),
                 ("plans", models.JSONField(default=list)),
                 ("course", models.TextField(blank=True)),
-                ("problems", models.JSONField(default=list)),
+                ("options", models.JSONField(default=dict)),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "by",

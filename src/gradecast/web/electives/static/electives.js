@@ -3,3 +3,5 @@ addEventListener("htmx:afterRequest", ({target, detail}) => {
   const warning = target.querySelector(".plan-sum .error");
   if (warning) warning.hidden = Boolean(detail.successful);
 });
+
+addEventListener("change", ({target}) => target.closest("#plan-choice")?.submit());
