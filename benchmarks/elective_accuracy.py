@@ -12,7 +12,9 @@ from gradecast.api.electives import rate_courses, read_matrix, recommend
 from gradecast.demo import Size, simulate, write_exports
 from gradecast.demo.electives import write_electives
 from gradecast.electives.coverage import find_plan, outcome_coverage
+from gradecast.electives.holdings import PASSED, holdings
 from gradecast.electives.replay import judge, new_electives, summarise
+from gradecast.records.settings import Settings
 
 TEN_POINT = {"scale": "0-10", "pass_mark": 5}
 UIT_TERMS = ["2015-1", "2015-2"]
@@ -93,7 +95,7 @@ def simulated(folder: Path, seed: int) -> list[object]:
         ours=pl.col("course").sort_by("rank").head(3),
         popular=pl.col("course").sort_by("takers", "draw", descending=[True, False]).head(3),
     )
-    passed = found.held.filter(state="passed").group_by("student").agg(passed="course")
+    passed = holdings(found.transcript, Settings()).filter(state=PASSED).group_by("student").agg(passed="course")
     students = found.students.join(lists, on="student").join(passed, on="student", how="left")
     gains = []
     for (programme, cohort), some in students.partition_by("programme", "cohort", as_dict=True).items():

@@ -10,7 +10,7 @@ import polars as pl
 
 from gradecast.electives.coverage import Plan, plans_of
 from gradecast.electives.credits import Account, Accountant
-from gradecast.electives.holdings import holdings, state_matrix
+from gradecast.electives.holdings import holdings
 from gradecast.electives.menus import Menu, menus
 from gradecast.electives.ranking import DUE_REASONS, Entries, Ranker
 from gradecast.electives.ratings import RATED, has_programmes, rate
@@ -86,7 +86,7 @@ class Adviser:
     ) -> None:
         self.term, self.seed, self.offers = term, seed, offers
         self.takings, self.held = Takings.of(transcript), holdings(transcript, settings)
-        self.states = state_matrix(self.held, self.takings)
+        self.states = self.takings.cells(self.held, "state")
         # With one programme or none, a rating is no more than the mean mark, and would favour easy courses.
         self.rated = pl.DataFrame(schema=RATED)
         if has_programmes(transcript):

@@ -14,7 +14,7 @@ import polars as pl
 
 from gradecast.electives.takings import Flags, numbered
 from gradecast.nets.arrays import Floats
-from gradecast.records.plans import PLAN, PlanKey, plan_for
+from gradecast.records.plans import PLAN, PlanKey, by_plan, plan_for
 
 
 @dataclass(frozen=True)
@@ -77,18 +77,15 @@ def outcome_titles(outcomes: pl.DataFrame) -> list[str]:
     return outcomes.select(pl.concat_str("outcome", name, separator=" ", ignore_nulls=True)).to_series().to_list()
 
 
-def plans_of(matrix: pl.DataFrame | None) -> dict[PlanKey, Plan]:
-    parts = {} if matrix is None else matrix.partition_by(PLAN, as_dict=True)
-    return {(programme, year): Plan.of((programme, year), rows) for (programme, year), rows in parts.items()}
+def plans_of(matrix: pl.DataFrame) -> dict[PlanKey, Plan]:
+    return {key: Plan.of(key, rows) for key, rows in by_plan(matrix).items()}
 
 
 def find_plan(matrix: pl.DataFrame, programme: str | None, cohort: str | None) -> Plan | None:
     """The plan that a student follows."""
-    own = matrix.filter(pl.col("programme").is_null() | pl.col("programme").eq_missing(programme))
-    key = plan_for(programme, cohort, own.select(PLAN).unique().rows())
-    if key is None:
-        return None
-    return Plan.of(key, own.filter(pl.col("programme").eq_missing(key[0]), pl.col("plan_year").eq_missing(key[1])))
+    own = by_plan(matrix.filter(pl.col("programme").is_null() | pl.col("programme").eq_missing(programme)))
+    key = plan_for(programme, cohort, own)
+    return key and Plan.of(key, own[key])
 
 
 def outcome_coverage(

@@ -6,14 +6,13 @@ from functools import cache
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
 from gradecast.electives.holdings import IN_PROGRESS, PASSED
 from gradecast.electives.menus import Menu
 from gradecast.electives.takings import Flags, Takings, numbered
 from gradecast.messages import InputError, Message
 from gradecast.nets.arrays import Floats
-from gradecast.records.plans import JOINT, PLAN, labels, plan_for
+from gradecast.records.plans import JOINT, PLAN, by_plan, labels, plan_for
 
 PLAIN = frozenset({"required", "elective"})
 
@@ -51,8 +50,7 @@ class Accountant:
         matrix: pl.DataFrame,
         offers: pl.DataFrame,
     ) -> None:
-        self.requirements = requirements.partition_by(PLAN, as_dict=True)
-        self.keys = requirements.select(PLAN).unique().rows()
+        self.requirements = by_plan(requirements)
         self.texts = pl.concat([pl.Series([""]), matrix["category"], offers["category"]]).drop_nulls().unique().sort()
 
         def placed(rows: pl.DataFrame, key: Sequence[str]) -> dict[tuple[object, ...], pl.DataFrame]:
@@ -71,11 +69,11 @@ class Accountant:
         held = held.with_columns(pl.coalesce("credits", "stated"))
         if unknown := held.filter(pl.col("credits").is_null())["course"].unique().sort().to_list():
             raise InputError(Message("electives.no_credits", count=len(unknown), courses=unknown[:5]))
-        self.credits = [_credit_matrix(held.filter(state=state), takings) for state in (PASSED, IN_PROGRESS)]
+        self.credits = [takings.cells(held.filter(state=state), "credits") for state in (PASSED, IN_PROGRESS)]
         self._fits = cache(self._fitting)
 
     def account(self, menu: Menu) -> Account | None:
-        key = plan_for(menu.programme, menu.cohort, self.keys)
+        key = plan_for(menu.programme, menu.cohort, self.requirements)
         if key is None:
             return None
         text = np.zeros(len(menu.open), np.intp)
@@ -104,8 +102,3 @@ class Accountant:
         return np.array(
             [[wanted <= labels(text + JOINT + kind) for text in self.texts] for kind in ("elective", "required")]
         )
-
-
-def _credit_matrix(held: pl.DataFrame, takings: Takings) -> csr_array:
-    cells = numbered(held["student"], takings.students), numbered(held["course"], takings.courses)
-    return csr_array((held["credits"].to_numpy(), cells), shape=takings.first.shape)

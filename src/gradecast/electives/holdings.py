@@ -1,17 +1,13 @@
 """Which courses each student has passed, is taking or has failed."""
 
-import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
-from gradecast.electives.takings import Takings, numbered
 from gradecast.records.course_records import replaced_courses
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import Transcript, failed
 
 # In order of precedence. A namesake has another code and the name of a course that is passed or in progress.
 NAMESAKE, FAILED, IN_PROGRESS, PASSED = 1, 2, 3, 4
-STATES = {NAMESAKE: "namesake", FAILED: "failed", IN_PROGRESS: "in_progress", PASSED: "passed"}
 
 
 def holdings(transcript: Transcript, settings: Settings) -> pl.DataFrame:
@@ -32,11 +28,6 @@ def holdings(transcript: Transcript, settings: Settings) -> pl.DataFrame:
     known = pl.col("course").is_in(transcript.courses["course"].implode())
     rows = pl.concat([rows, *(more.filter(known) for more in stand_ins)], how="diagonal")
     return rows.sort("state", "credits").unique(["student", "course"], keep="last")
-
-
-def state_matrix(held: pl.DataFrame, takings: Takings) -> csr_array:
-    cells = numbered(held["student"], takings.students), numbered(held["course"], takings.courses)
-    return csr_array((held["state"].to_numpy().astype(np.int8), cells), shape=takings.first.shape)
 
 
 def _namesakes(rows: pl.DataFrame, transcript: Transcript) -> pl.DataFrame:

@@ -9,16 +9,15 @@ import polars as pl
 from gradecast.electives.advice import Adviser, Curriculum
 from gradecast.electives.cautions import cautions
 from gradecast.electives.coverage import unsupported_outcomes
-from gradecast.electives.holdings import IN_PROGRESS, STATES
+from gradecast.electives.holdings import IN_PROGRESS
 from gradecast.electives.offering import choose_term, current_students, known_before, offers_in, usual_offers
 from gradecast.electives.replay import replay, replayable
 from gradecast.electives.seats import free_seats, share_out
-from gradecast.electives.takings import SUBJECT
+from gradecast.electives.takings import KEY, SUBJECT
 from gradecast.messages import InputError, Message, Progress
 from gradecast.records.settings import Risk, Settings
 from gradecast.records.transcript import Transcript
 
-KEY = ["student", "course"]
 FORECAST = {
     "predicted": pl.Float64,
     "low": pl.Float64,
@@ -59,8 +58,8 @@ class Request:
 class Recommendations:
     """`rows` has the columns of `ENTRIES` and `FORECAST`, and `kind rank credits new subject subject_courses`.
 
-    `held` has each listed student's courses with their `state`; `owed` their credits in each category;
-    and `coverage` how far they have covered each outcome, courses in progress included.
+    `owed` has each student's credits in each category, and `coverage` how far they have covered each outcome,
+    courses in progress included.
     """
 
     transcript: Transcript
@@ -70,7 +69,6 @@ class Recommendations:
     students: pl.DataFrame
     offers: pl.DataFrame
     rows: pl.DataFrame
-    held: pl.DataFrame
     owed: pl.DataFrame
     coverage: pl.DataFrame
     unsupported: pl.DataFrame
@@ -105,9 +103,6 @@ def recommend(
         adviser.entries(request.top + (0 if request.for_students else SPARE)), adviser, before, curriculum
     )
     own = pl.col("student").is_in(students["student"].implode())
-    held = (
-        adviser.held.filter(own).with_columns(pl.col("state").replace_strict(STATES, return_dtype=pl.String)).sort(KEY)
-    )
     owed, coverage = _owed(adviser).filter(own), _coverage(adviser).filter(own)
     notes = cautions(transcript, curriculum, term, source, offers, students, adviser.accounts)
     del adviser
@@ -118,19 +113,7 @@ def recommend(
     scores = replay(transcript, curriculum, terms, request.top, settings, seed, progress)
     unsupported = unsupported_outcomes(curriculum.matrix, offers)
     return Recommendations(
-        transcript,
-        curriculum,
-        term,
-        request.top,
-        students,
-        offers,
-        rows,
-        held,
-        owed,
-        coverage,
-        unsupported,
-        scores,
-        notes,
+        transcript, curriculum, term, request.top, students, offers, rows, owed, coverage, unsupported, scores, notes
     )
 
 

@@ -11,6 +11,7 @@ from gradecast.electives.advice import Adviser, Curriculum
 from gradecast.electives.baselines import baseline_lists
 from gradecast.electives.menus import course_types
 from gradecast.electives.offering import known_before, usual_offers
+from gradecast.electives.takings import KEY, TAKEN
 from gradecast.messages import Message, Progress
 from gradecast.records.settings import Settings
 from gradecast.records.terms import number_of
@@ -20,7 +21,6 @@ OURS = "recommender"
 METHODS = (OURS, "ease", "popularity")
 # Students with this many courses behind them are past the first year's fixed plan.
 EXPERIENCED = 15
-KEY = ["student", "course"]
 SCORES: dict[str, Any] = {
     "term": pl.String,
     "method": pl.String,
@@ -75,7 +75,7 @@ def replay(
 
 def new_electives(transcript: Transcript, term: str) -> pl.DataFrame:
     """`student course`: the courses, not marked as required, that students took in `term` and never before."""
-    marks = transcript.marks.filter(~pl.col("status").is_in(["void", "exempt", "withdrawn"]))
+    marks = transcript.marks.filter(TAKEN)
     now = marks.filter(pl.col("course_type").ne_missing("required"), term=term).select(KEY).unique()
     return now.join(marks.filter(pl.col("term") < term), on=KEY, how="anti")
 

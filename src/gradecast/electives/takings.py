@@ -13,6 +13,8 @@ from gradecast.records.terms import clock
 from gradecast.records.transcript import Transcript
 
 Flags = NDArray[np.bool_]
+KEY = ["student", "course"]
+TAKEN = ~pl.col("status").is_in(["void", "exempt", "withdrawn"])
 # A code's subject is its leading letters or, if it has none, all but its last three characters.
 SUBJECT, SERIAL = r"^\p{L}+", 3
 
@@ -35,9 +37,7 @@ class Takings:
     @classmethod
     def of(cls, transcript: Transcript) -> "Takings":
         students, courses = transcript.students["student"], transcript.courses["course"]
-        rows = transcript.marks.select("student", "course", "term").filter(
-            ~transcript.marks["status"].is_in(["void", "exempt", "withdrawn"])
-        )
+        rows = transcript.marks.select(*KEY, "term", "status").filter(TAKEN)
         terms = rows["term"].unique().sort()
         student, course = numbered(rows["student"], students), numbered(rows["course"], courses)
         term = numbered(rows["term"], terms)
@@ -67,6 +67,11 @@ class Takings:
         cells = (self.first.data.astype(np.intp) - 1) * len(self.courses) + self.first.indices
         counts = np.bincount(cells, minlength=len(self.terms) * len(self.courses))
         return counts.reshape(len(self.terms), len(self.courses)).astype(np.float32)
+
+    def cells(self, rows: pl.DataFrame, column: str) -> csr_array:
+        """`(students, courses)`, holding a column of `student course` rows."""
+        places = numbered(rows["student"], self.students), numbered(rows["course"], self.courses)
+        return csr_array((rows[column].to_numpy(), places), shape=self.first.shape)
 
     def count_before(self, term: str) -> int:
         return sum(earlier < term for earlier in self.terms)

@@ -51,6 +51,10 @@ REQUIREMENTS: dict[str, Any] = {
 _PLAIN_TYPES = {"选修": "elective", "必修": "required", "optional": "elective", "compulsory": "required"}
 
 
+def by_plan(rows: pl.DataFrame) -> dict[PlanKey, pl.DataFrame]:
+    return {(programme, year): part for (programme, year), part in rows.partition_by(PLAN, as_dict=True).items()}
+
+
 def plan_for(programme: str | None, cohort: str | None, plans: Collection[PlanKey]) -> PlanKey | None:
     """The programme's latest plan from no later than the year of entry; else its undated one; else its first."""
     own = [plan for plan in plans if plan[0] == programme] or [plan for plan in plans if plan[0] is None]

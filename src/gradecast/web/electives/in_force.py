@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import polars as pl
 
 from gradecast.electives.advice import Curriculum, knowing_courses
-from gradecast.records.plans import PLAN, PlanKey
+from gradecast.records.plans import PlanKey, by_plan
 from gradecast.records.transcript import Transcript
 from gradecast.web import store
 from gradecast.web.electives.models import OFFERED, TABLES, Revision
@@ -57,10 +57,9 @@ def in_force() -> InForce:
     return _joined(tuple(owners.items()))
 
 
-def by_plan(rows: pl.DataFrame, kind: str = "") -> dict[PlanKey, pl.DataFrame]:
-    if kind == OFFERED:
-        return {WHOLE: rows}
-    return {(programme, year): part for (programme, year), part in rows.partition_by(PLAN, as_dict=True).items()}
+def parts_of(rows: pl.DataFrame, kind: str) -> dict[PlanKey, pl.DataFrame]:
+    """What a revision of this kind replaces one by one."""
+    return {WHOLE: rows} if kind == OFFERED else by_plan(rows)
 
 
 def rows_of(folder: str) -> pl.DataFrame:
@@ -70,7 +69,7 @@ def rows_of(folder: str) -> pl.DataFrame:
 @lru_cache(maxsize=2)
 def _joined(owners: Iterable[tuple[tuple[str, PlanKey], tuple[int, str]]]) -> InForce:
     kinds = {folder: kind for (kind, _), (_, folder) in owners}
-    read = {folder: by_plan(rows_of(folder), kind) for folder, kind in kinds.items()}
+    read = {folder: parts_of(rows_of(folder), kind) for folder, kind in kinds.items()}
     tables = []
     for wanted in TABLES:
         parts = [read[folder][key] for (kind, key), (_, folder) in owners if kind == wanted and key in read[folder]]

@@ -6,7 +6,8 @@ from functools import lru_cache
 import polars as pl
 
 from gradecast.electives.ratings import Ratings
-from gradecast.electives.recommendations import FORECAST, KEY, Recommendations
+from gradecast.electives.recommendations import FORECAST, Recommendations
+from gradecast.electives.takings import KEY
 from gradecast.messages import Message
 from gradecast.reports.elective_parts import demand_of
 from gradecast.reports.names import course_title

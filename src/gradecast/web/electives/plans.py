@@ -7,13 +7,12 @@ from typing import Any
 import polars as pl
 from django.http import HttpResponse
 
-from gradecast.electives.coverage import Plan, additions, outcome_coverage, outcome_titles
+from gradecast.electives.coverage import Plan, additions, find_plan, outcome_coverage, outcome_titles
 from gradecast.electives.holdings import IN_PROGRESS, PASSED, holdings
 from gradecast.electives.offering import offers_in
-from gradecast.electives.recommendations import KEY
 from gradecast.electives.since import open_courses, settled, still_listed
+from gradecast.electives.takings import KEY
 from gradecast.intake.recoded import apply_merges
-from gradecast.records.plans import plan_for
 from gradecast.records.transcript import Transcript
 from gradecast.reports.elective_parts import RISK_TONES, adds_text, elective_table, range_text, reason_text
 from gradecast.web.accounts.models import ADVISERS
@@ -67,8 +66,7 @@ class Planner:
 
     @cached_property
     def plan(self) -> Plan | None:
-        key = plan_for(self.who["programme"], self.who["cohort"], self.tables.matrices)
-        return Plan.of(key, self.tables.matrices[key]) if key else None
+        return find_plan(self.tables.curriculum.matrix, self.who["programme"], self.who["cohort"])
 
     @cached_property
     def open(self) -> set[str]:

@@ -15,7 +15,7 @@ from gradecast.web import store
 from gradecast.web.accounts.models import OFFICE
 from gradecast.web.electives import tasks
 from gradecast.web.electives.forms import CorrectionForm, TableForm
-from gradecast.web.electives.in_force import by_plan, in_force, rows_of
+from gradecast.web.electives.in_force import in_force, parts_of, rows_of
 from gradecast.web.electives.models import MATRIX, OFFERED, REQUIREMENTS, Revision
 from gradecast.web.imports.tasks import Preview
 from gradecast.web.pages.lists import Rows
@@ -104,7 +104,7 @@ def _title(visit: Visit, revision: Revision) -> str:
 
 def _preview(visit: Visit, revision: Revision) -> dict[str, Any]:
     rows, kind, transcript = rows_of(revision.folder), revision.kind, visit.records.transcript
-    old, new = by_plan(in_force().table(kind), kind), by_plan(rows, kind)
+    old, new = parts_of(in_force().table(kind), kind), parts_of(rows, kind)
     changes = [
         "added" if key not in old or old[key].is_empty() else "same" if old[key].equals(part) else "changed"
         for key, part in new.items()

@@ -17,7 +17,7 @@ from gradecast.messages import InputError, Message
 from gradecast.records.transcript import Transcript
 from gradecast.web import store
 from gradecast.web.accounts.models import Account
-from gradecast.web.electives.in_force import InForce, by_plan, in_force
+from gradecast.web.electives.in_force import InForce, in_force, parts_of
 from gradecast.web.electives.kept import save_lists
 from gradecast.web.electives.models import LISTS, OFFERED, RATINGS, Finding, Revision
 from gradecast.web.imports.models import Snapshot
@@ -81,7 +81,7 @@ def read(work: Work, number: int) -> Commit:
             preview = Preview(table_columns(draft.kind, draft.files, settings, transcript))
             rows = InForce(electives.read_curriculum(transcript, config=settings, **given), []).table(draft.kind)
         store.save_table(work.folder, "rows", rows)
-        plans = list(by_plan(rows, draft.kind))
+        plans = list(parts_of(rows, draft.kind))
     except InputError as error:
         preview = replace(preview, problems=error.problems)
     store.save(work.folder, "preview", preview)
