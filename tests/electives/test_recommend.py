@@ -14,6 +14,7 @@ from gradecast.cli import app
 from gradecast.electives import peers, ranking
 from gradecast.electives.baselines import EASE_RIDGE, ease_weights
 from gradecast.electives.recommendations import _with_forecasts
+from gradecast.electives.relevance import _fit_in_turn
 from gradecast.electives.replay import judge
 from gradecast.electives.signals import _likeness
 from gradecast.records.settings import Risk, Settings, Substitution
@@ -101,6 +102,13 @@ def test_likeness_to_a_courses_takers_by_hand():
     to_takers, to_anyone = _likeness(known, took, np.array([0]))
     assert to_takers[0] == pytest.approx([0.5**0.5, (1 + 0.5**0.5) / 2, 0], abs=1e-4)
     assert to_anyone[0] == pytest.approx([(1 + 0.5**0.5) / 3], abs=1e-4)
+
+
+def test_fitting_in_turn_finds_the_weights_of_independent_signals():
+    rng, weights = np.random.default_rng(0), np.array([1.5, -1, 2, 0.5, -1])
+    inputs = np.vstack([rng.normal(size=(4, 20_000)), np.ones(20_000)])
+    flags = rng.logistic(size=20_000) < weights @ inputs
+    assert _fit_in_turn(inputs, flags, np.ones(20_000)) == pytest.approx(weights, abs=0.1)
 
 
 def test_a_list_spreads_over_the_outcomes_that_are_missing():
