@@ -7,13 +7,14 @@ weights. An outcome's coverage is the mean of its indicators'.
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from gradecast.electives.takings import Flags, numbered
 from gradecast.nets.arrays import Floats
-from gradecast.records.plans import PLAN, PlanKey, plan_for
+from gradecast.records.plans import PLAN, PlanKey, by_plan, plan_for
 
 
 @dataclass(frozen=True)
@@ -76,18 +77,15 @@ def outcome_titles(outcomes: pl.DataFrame) -> list[str]:
     return outcomes.select(pl.concat_str("outcome", name, separator=" ", ignore_nulls=True)).to_series().to_list()
 
 
-def plans_of(matrix: pl.DataFrame | None) -> dict[PlanKey, Plan]:
-    parts = {} if matrix is None else matrix.partition_by(PLAN, as_dict=True)
-    return {(programme, year): Plan.of((programme, year), rows) for (programme, year), rows in parts.items()}
+def plans_of(matrix: pl.DataFrame) -> dict[PlanKey, Plan]:
+    return {key: Plan.of(key, rows) for key, rows in by_plan(matrix).items()}
 
 
 def find_plan(matrix: pl.DataFrame, programme: str | None, cohort: str | None) -> Plan | None:
     """The plan that a student follows."""
-    own = matrix.filter(pl.col("programme").is_null() | pl.col("programme").eq_missing(programme))
-    key = plan_for(programme, cohort, own.select(PLAN).unique().rows())
-    if key is None:
-        return None
-    return Plan.of(key, own.filter(pl.col("programme").eq_missing(key[0]), pl.col("plan_year").eq_missing(key[1])))
+    own = by_plan(matrix.filter(pl.col("programme").is_null() | pl.col("programme").eq_missing(programme)))
+    key = plan_for(programme, cohort, own)
+    return key and Plan.of(key, own[key])
 
 
 def outcome_coverage(
@@ -99,6 +97,13 @@ def outcome_coverage(
     covered = plan.covered(np.logical_or.accumulate(flags))
     steps = np.diff(covered, axis=0, prepend=0, append=1).round(6)
     return plan.outcomes.hstack(pl.DataFrame(steps.T, ["passed", "in_progress", "planned", "missing"], orient="row"))
+
+
+def additions(plan: Plan, done: Collection[str]) -> pl.DataFrame:
+    """`course adds_titles`: the outcomes to which each course of the plan would add, after those `done`."""
+    gaps = plan.gaps(plan.courses.is_in(list(done)).to_numpy()[None])
+    titles = [list(compress(plan.titles, flags)) for flags in (np.minimum(gaps, plan.shares) > 0) @ plan.within]
+    return plan.courses.to_frame().with_columns(adds_titles=pl.Series(titles, dtype=pl.List(pl.String)))
 
 
 def unsupported_outcomes(matrix: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
