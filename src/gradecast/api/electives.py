@@ -6,7 +6,6 @@ from typing import Unpack
 
 import polars as pl
 
-from gradecast.api.elective_tables import for_marks
 from gradecast.api.options import Context, Options, check_seed, read_term
 from gradecast.api.result import Result
 from gradecast.api.sources import Grades, Loaded
@@ -58,7 +57,7 @@ def read_curriculum(
 ) -> Curriculum:
     """The tables, with courses and programmes spelt as in the marks. The result can be given in place of any."""
     context = Context.of(options)
-    return _with_curriculum(_load(grades, context, None), context, matrix, offered, requirements)[1]
+    return _with_curriculum(Loaded.of(grades, context), context, matrix, offered, requirements)[1]
 
 
 def rate_courses(
@@ -75,7 +74,9 @@ def rate_courses(
     With `offered`, also the outcomes that no course on offer supports.
     """
     context, seed = Context.of(options), check_seed(seed)
-    loaded, curriculum = _with_curriculum(_load(grades, context, register), context, matrix, offered, None)
+    loaded, curriculum = _with_curriculum(
+        Loaded.of(grades, context).with_register(register), context, matrix, offered, None
+    )
     on_offer = curriculum.offers if curriculum.offers.height else None
     with one_thread():
         details = ratings.rate_courses(loaded.transcript, curriculum.matrix, on_offer, seed, context.progress)
@@ -107,7 +108,7 @@ def recommend(
     """
     context, seed = Context.of(options), check_seed(seed)
     request = Request(term and read_term(term), top, cohort, college, replay, for_students)
-    loaded = _with_roster(_load(grades, context, register), roster)
+    loaded = _with_roster(Loaded.of(grades, context).with_register(register), roster)
     loaded, curriculum = _with_curriculum(loaded, context, matrix, offered, requirements)
     forecaster = partial(_forecast, context, seed)
     with one_thread():
@@ -115,10 +116,6 @@ def recommend(
             loaded.transcript, curriculum, request, context.settings, seed, context.progress, forecaster
         )
     return loaded.result(details, recommendation_report)
-
-
-def _load(grades: Grades, context: Context, register: Sources | None) -> Loaded:
-    return Loaded.of(grades, replace(context, settings=for_marks(context.settings))).with_register(register)
 
 
 def _with_roster(loaded: Loaded, roster: Sources | Transcript | None) -> Loaded:

@@ -18,7 +18,7 @@ from gradecast.forecasting.clearing import Clearing
 from gradecast.forecasting.replay import Replay
 from gradecast.nets.arrays import Floats, blocks
 from gradecast.records.assessor import Assessor
-from gradecast.records.course_records import grade_points
+from gradecast.records.course_records import REQUIRED, grade_points
 from gradecast.records.measures import Outcomes, Tally
 from gradecast.records.regulations import Rulebook
 from gradecast.records.standing import awaiting_resit
@@ -50,17 +50,16 @@ def look_ahead(replay: Replay, term: int, rows: pl.DataFrame, assessor: Assessor
     """For the students of `rows`, which are the term's forecasts, who have a record."""
     name, history, transcript = replay.history.terms[term], replay.history, assessor.transcript
     known = _known_before(transcript, name)
-    records, last = assessor.records(known), history.terms[term - 1]
+    rows = rows.filter(pl.col("risk") != "unknown", pl.col("status").ne_missing("withdrawn"))
+    records, last = assessor.records(known, rows["student"].unique()), history.terms[term - 1]
     clearing, scale = Clearing.before(history, term), transcript.scale
     pending = awaiting_resit(known, records.filter(~pl.col("passed")), last, assessor.settings)
-    rows = rows.filter(pl.col("risk") != "unknown", pl.col("status").ne_missing("withdrawn"))
     failing = rows["fail_probability"].to_numpy()
     rows = rows.with_columns(chance=clearing.stays_after_forecast(failing) if resits else failing)
     pending = pending.with_columns(
         chance=clearing.stays_after_mark((pending["mark"].to_numpy() - scale.low) / scale.span)
     )
-    kinds = records.group_by("course").agg(pl.col("required").mean() >= 0.5)
-    records = records.filter(pl.col("student").is_in(rows["student"].unique().implode()))
+    kinds = known.select("course", required=REQUIRED).group_by("course").agg(pl.col("required").mean() >= 0.5)
     open_ = _open_courses(rows, records, pending, kinds)
     settled = assessor.tally(records.join(open_, on=KEY, how="anti"), name, assessor.warnings(name, known))
     correlation = _correlation(replay, term)

@@ -1,15 +1,15 @@
 """Each column of some files with the role that it gets, and a person's corrections as settings."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from gradecast.intake.formats import Sources, read_grids
 from gradecast.intake.grid import ROW, column_letters
-from gradecast.intake.headers import find_blocks
+from gradecast.intake.headers import Block, Column, find_blocks
 from gradecast.intake.roles import RoleFinder
 from gradecast.intake.secret_columns import is_secret
-from gradecast.intake.vocabulary import Vocabulary
+from gradecast.intake.vocabulary import Part, Vocabulary
 from gradecast.records.coded import as_text
 from gradecast.records.settings import Settings
 
@@ -27,21 +27,30 @@ class FoundColumn:
     examples: tuple[str, ...]
 
 
-def find_columns(sources: Sources, roles: Sequence[str], settings: Settings) -> list[FoundColumn]:
-    """Sheets that share a header share its entry. Identity-card numbers and the like are left out."""
-    finder, found = RoleFinder(roles, Vocabulary(settings.words), settings.columns), dict[str, FoundColumn]()
-    for grid in read_grids(sources, settings.encoding):
-        for block in find_blocks(grid, finder.recognise):
-            assigned = {column: role for role, columns in finder.assign(block).items() for column in columns}
-            body = as_text(block.coded.head(SAMPLED_ROWS))
-            body = body.filter(body[ROW] > max(block.header_rows, default=0))
-            headers = Counter(column.header for column in block.columns)
-            for column in block.columns:
-                cells = body[str(column.index)].drop_nulls().unique(maintain_order=True)
-                if column in assigned or not is_secret(column.header, cells):
-                    name = column.header if headers[column.header] == 1 else f"@{column_letters(column.index)}"
-                    examples = tuple(cell[:30] for cell in cells.head(EXAMPLES))
-                    found.setdefault(name, FoundColumn(name, column.header, assigned.get(column, ""), examples))
+def find_columns(
+    sources: Sources, roles: Sequence[str], settings: Settings, part: Part | None = None
+) -> list[FoundColumn]:
+    finder = RoleFinder(roles, Vocabulary(settings.words, part), settings.columns)
+    grids = read_grids(sources, settings.encoding)
+    return columns_of((block for grid in grids for block in find_blocks(grid, finder.recognise)), finder)
+
+
+def columns_of(
+    blocks: Iterable[Block], finder: RoleFinder, wanted: Callable[[Column], bool] = lambda _: True
+) -> list[FoundColumn]:
+    """Blocks that share a header share its entry. Identity-card numbers and the like are left out."""
+    found: dict[str, FoundColumn] = {}
+    for block in blocks:
+        assigned = {column: role for role, columns in finder.assign(block).items() for column in columns}
+        body = as_text(block.coded.head(SAMPLED_ROWS))
+        body = body.filter(body[ROW] > max(block.header_rows, default=0))
+        headers = Counter(column.header for column in block.columns)
+        for column in filter(wanted, block.columns):
+            cells = body[str(column.index)].drop_nulls().unique(maintain_order=True)
+            if column in assigned or not is_secret(column.header, cells):
+                name = column.header if headers[column.header] == 1 else f"@{column_letters(column.index)}"
+                examples = tuple(cell[:30] for cell in cells.head(EXAMPLES))
+                found.setdefault(name, FoundColumn(name, column.header, assigned.get(column, ""), examples))
     return list(found.values())
 
 

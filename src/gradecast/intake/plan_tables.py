@@ -22,8 +22,6 @@ from gradecast.records.settings import Settings
 from gradecast.records.transcript import Transcript
 
 WORDS = load_words("electives")
-# The roles that no transcript has.
-OWN_ROLES = frozenset(WORDS["headers"]) - frozenset(load_words("headers"))
 COURSE_KEYS = ("course", "course_name")
 YEAR = re.compile(r"(?<!\d)((?:19|20)\d\d)(?!\d)")
 

@@ -47,8 +47,8 @@ class Assessor:
         if obstacles := self.obstacles():
             raise InputError(*obstacles)
 
-    def records(self, marks: pl.DataFrame) -> pl.DataFrame:
-        return course_records(marks, self.transcript.scale, self.settings)
+    def records(self, marks: pl.DataFrame, students: pl.Series | None = None) -> pl.DataFrame:
+        return course_records(marks, self.transcript.scale, self.settings, students)
 
     def numbers(self, students: pl.Series) -> NDArray[np.intp]:
         """Each student's row."""

@@ -11,12 +11,16 @@ from gradecast.records.settings import Settings, Substitution
 from gradecast.records.transcript import ATTEMPT, HAS_RESULT, SITTING, failed
 
 RECORD = ("student", "course", "taking")
+REQUIRED = ~pl.col("course_type").is_in(["elective", "minor"]).fill_null(False)
 
 
-def course_records(marks: pl.DataFrame, scale: Scale, settings: Settings) -> pl.DataFrame:
+def course_records(
+    marks: pl.DataFrame, scale: Scale, settings: Settings, students: pl.Series | None = None
+) -> pl.DataFrame:
     """`student course credits required term passed mark point`, where `term` is that of the last sitting.
 
     Deferred, withdrawn and void sittings count for nothing, and a debt that a substitute has cleared is gone.
+    With `students`, the others' marks serve only to show what kind each course is.
     """
     # An absence is a zero, unless the course gives no marks at all.
     statuses = marks.select("course", "status").unique()
@@ -24,6 +28,7 @@ def course_records(marks: pl.DataFrame, scale: Scale, settings: Settings) -> pl.
     marks = marks.drop("section", "teacher", "note", strict=False)
     results = marks.select(*SITTING, "attempt", "status", "grade")
     recurring = recurring_courses(by_students(lambda some: _sittings(some, scale), results))
+    marks = marks if students is None else marks.filter(pl.col("student").is_in(students.implode()))
     return by_students(lambda some: _records(_sittings(some, scale), unmarked, recurring, scale, settings), marks)
 
 
@@ -51,7 +56,7 @@ def _records(
     points = pl.Series(grade_points(records["mark"].to_numpy(), scale, settings), nan_to_null=True)
     records = records.select(
         *("student", "course", "credits", "term", "passed", "mark"),
-        required=~pl.col("course_type").is_in(["elective", "minor"]).fill_null(False),
+        required=REQUIRED,
         point=pl.when(pl.col("mark").is_not_null()).then(pl.coalesce("grade_point", points)),
     )
     return _without_substituted(records, settings.substitutions).sort("student", "course", "term")

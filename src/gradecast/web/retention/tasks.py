@@ -13,7 +13,6 @@ from gradecast.messages import Message
 from gradecast.records.terms import year_before
 from gradecast.web import store
 from gradecast.web.accounts.models import Access, Account, student_accounts, username_of
-from gradecast.web.imports.models import Import
 from gradecast.web.imports.records import Records
 from gradecast.web.jobs.models import Job
 from gradecast.web.jobs.queue import DONE, FAILED, RUNNING, Commit, OvertakenError, Work
@@ -41,7 +40,7 @@ def erase(work: Work, students: Sequence[str], up_to: str = "") -> Commit:
     copies: dict[str, str] = {}
     for done, (_, field, folder) in enumerate(folders):
         work.progress(Message("retention.stage_erasing"), done, len(folders))
-        # An upload that is not yet read may hold anyone, in any form, and is not kept.
+        # An upload that is not yet confirmed may hold anyone, in any form, and is not kept.
         if field != "upload" and folder not in copies:
             copies[folder] = _copy_without(folder, numbers)
 
@@ -50,8 +49,11 @@ def erase(work: Work, students: Sequence[str], up_to: str = "") -> Commit:
             store.remove(*copies.values())
             raise OvertakenError
         for model, field, folder in folders:
-            model._default_manager.filter(**{field: folder}).update(**{field: copies.get(folder, "")})
-        Import.objects.filter(state=Import.State.DRAFT).delete()
+            rows = model._default_manager.filter(**{field: folder})
+            if folder in copies:
+                rows.update(**{field: copies[folder]})
+            else:
+                rows.delete()
         # Folders that were replaced earlier go now too, and not at the next chores.
         gone = (present | set(copies.values())) - store.named_folders()
         _erase_rows(students)
