@@ -21,7 +21,7 @@ from gradecast.web.in_term.demo import tables_to_load
 from gradecast.web.in_term.kept import in_force, records_from
 from gradecast.web.in_term.models import Term, Upload
 from gradecast.web.in_term.updates import keep_up
-from gradecast.web.in_term.views import class_address
+from gradecast.web.in_term.uploads import class_address
 from gradecast.web.jobs.models import Job
 from gradecast.web.outbox.models import Letter
 from tests.web.people import Person, file, records, work
@@ -130,9 +130,9 @@ def test_a_teacher_checks_what_was_understood_and_then_sees_who_is_slipping(scho
         (NUMBERS[-1], "Not in this class"),
         ("99999999", "Not in this class"),
     ]
-    assert not list(store.place("").rglob("export.csv"))
     assert "no records of the term yet" in school.ada.get(CLASS).text
     page = preview.press("Use these records").finished()
+    assert not list(store.place("").rglob("export.csv"))
     assert slipping(page) == {ADAS[0]: "2 of 3 assignments not handed in"}
     assert page.rows("slipping")[0]["help"] == "Catching up"
     assert [school.ada.get("/").rows("classes")[0][name] for name in ("slipping", "recorded_to")] == ["1", "6"]
@@ -156,12 +156,40 @@ def test_only_the_class_is_kept_whatever_the_file_names(school):
 
 def test_a_snapshot_replaces_that_of_its_date_until_it_is_undone(school):
     first, _ = school.snapshot(gradebook(ADAS[:1]))
-    assert "This replaces the class's snapshot of 2024-10-11" in school.preview(gradebook(ADAS[1:2])).text
+    assert "This replaces the upload of export.csv" in school.preview(gradebook(ADAS[1:2])).text
     second, page = school.snapshot(gradebook(ADAS[1:2]))
     assert list(slipping(page)) == ADAS[1:2]
     assert "has replaced this one" in school.ada.get(first.path).text
     assert list(slipping(second.press("Undo this upload").finished())) == ADAS[:1]
     assert "no records of the term yet" in first.press("Undo this upload").finished().text
+
+
+def test_a_teacher_corrects_columns_and_signs_and_the_days_uploads_all_count(school):
+    rows = (
+        f"{n},{'missing,missing' if i == 0 else '80,补' if i == 1 else '80,80'},{i % 3 + 1}\n"
+        for i, n in enumerate(ADAS)
+    )
+    page = school.preview("Reg,Essay 1,Essay 2,Team\n" + "".join(rows))
+    page = page.press("Read again", column_0="student").finished()
+    assert "What does “补” mean?" in page.text
+    checked = page.press("Read again", word_0="late").finished()
+    assert [row["work_item"] for row in checked.rows("work_items")] == ["Team", "Essay 1", "Essay 2"]
+    reading = checked.press("Read again", column_3="ignore")
+    checked.press("Use these records")
+    assert not in_force()
+    page = reading.finished()
+    assert [(row["work_item"], row["handed_in"]) for row in page.rows("work_items")] == [
+        ("Essay 1", "7"),
+        ("Essay 2", "7"),
+    ]
+    page.press("Use these records")
+
+    ticks = "student,Wk 1,Wk 2,Wk 3\n" + "".join(f"{n},√,{'×,×' if n == ADAS[1] else '√,√'}\n" for n in ADAS)
+    page = school.preview(ticks).press("Read again", is_attendance="on").finished().press("Use these records")
+    assert slipping(page.finished()) == {
+        ADAS[0]: "2 of 2 assignments not handed in",
+        ADAS[1]: "Absent from 2 of 3 lessons",
+    }
 
 
 def test_a_class_is_shown_by_week_and_says_when_it_is_stale(school):
@@ -192,6 +220,8 @@ def test_a_bad_upload_is_refused_with_its_cause_and_leaves_no_file(school, text,
     page = school.preview(text, **fields)
     assert said in page.text
     assert not re.search("Use these records| --", page.text)
+    if page.path != CLASS:
+        page.press("Discard them and try again")
     assert not list(store.place("").rglob("export.csv"))
 
 

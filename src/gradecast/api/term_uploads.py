@@ -4,18 +4,21 @@ What is kept has its dates and no days of term made from them, so that a calenda
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from typing import Any
 
 import polars as pl
 
 from gradecast.behaviour.progress import EFFORT
-from gradecast.intake.formats import Sources
+from gradecast.intake.column_choices import IGNORE, FoundColumn, find_columns, with_choices
+from gradecast.intake.formats import Sources, read_grids
+from gradecast.intake.grid import Grid
 from gradecast.intake.identifiers import codes_for_names
 from gradecast.intake.in_term import Binding, Upload, read_in_term, tidied
 from gradecast.intake.in_term.matching import match_students
 from gradecast.messages import InputError, Message
+from gradecast.records.coded import each_text
 from gradecast.records.in_term import DAYS, LONGEST_TERM, SCHEMAS, TIME, InTerm
 from gradecast.records.settings import Settings
 from gradecast.records.transcript import SITTING, Transcript
@@ -31,6 +34,33 @@ SAME = {
 }
 SNAPSHOT = ("as_of", "as_of_day")
 MOST_NAMED = 3
+# What a person may say that a column is. The rest, from `item` on, are for a table with a row for each record.
+ROLES = (IGNORE, "student", "name", "course", "term", "item", "score", "out_of", "due", "submitted", "presence", "time")
+# For each problem with an unknown word, what a person may say that it means.
+MEANINGS = {
+    "intake.unknown_presence": ("present", "late", "leave", "absent"),
+    "intake.unknown_work": ("submitted", "late", "missing", "excused"),
+}
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """What a person has said of their files: the `roles` of columns, and the `meanings` of their own signs, such as △.
+
+    `attendance` is for a sheet whose ticks or letters could also be coursework.
+    """
+
+    roles: Mapping[str, str] = field(default_factory=dict)
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    attendance: bool = False
+
+    def applied_to(self, grid: Grid) -> Grid:
+        if self.meanings:
+            texts = (grid.coded[name] for name in grid.columns)
+            said = (each_text(column, lambda cells: cells.replace(dict(self.meanings))) for column in texts)
+            grid = replace(grid, coded=grid.coded.with_columns(said))
+        # A sheet's name is what tells the reader.
+        return replace(grid, sheet=f"{grid.sheet or ''} (attendance)".strip()) if self.attendance else grid
 
 
 @dataclass(frozen=True)
@@ -39,6 +69,19 @@ class Received:
 
     records: InTerm
     unmatched: pl.DataFrame
+
+
+def open_files(
+    files: Sources, corrections: Corrections, settings: Settings
+) -> tuple[list[Grid], Settings, list[FoundColumn]]:
+    """The sheets and settings to read with, and the columns that could be corrected."""
+    grids, settings = read_grids(files, settings.encoding), with_choices(settings, corrections.roles)
+    return [*map(corrections.applied_to, grids)], settings, find_columns(grids, ROLES, settings)
+
+
+def unknown_words(problems: Sequence[Message]) -> dict[str, Sequence[str]]:
+    """Each word that these problems could not read, with what it might mean."""
+    return {str(one.params["value"]): MEANINGS[one.code] for one in problems if one.code in MEANINGS}
 
 
 def read_for_class(

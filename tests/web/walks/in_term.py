@@ -1,7 +1,7 @@
 from gradecast.web.forecasts.models import Run
 from gradecast.web.in_term.models import Upload
 from gradecast.web.in_term.updates import keep_up
-from gradecast.web.in_term.views import class_address
+from gradecast.web.in_term.uploads import class_address
 from tests.web.people import file, records, work
 from tests.web.walks import ADVISERS, TEACHERS, Stop
 
@@ -24,7 +24,7 @@ def stops(cast):
     yield Stop("/term/", {"office"}, ("upload", "start", "begin", "again", "stop"))
     yield Stop(page.path, {"teacher"}, ("upload",))
     for upload in (draft, unread):
-        yield Stop(upload.path, {"teacher", "office"}, ("confirm", "discard"))
+        yield Stop(upload.path, {"teacher", "office"}, ("reread", "confirm", "discard"))
     for kind in ("calendar", "school"):
         yield Stop(f"/term/uploads/{Upload.objects.filter(kind=kind).last().pk}/", {"office"}, ("undo",))
     yield Stop(f"/forecasts/{run.pk}/signals/", ADVISERS)

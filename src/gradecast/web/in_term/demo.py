@@ -12,7 +12,7 @@ from gradecast.web.imports.records import Records, records_of
 from gradecast.web.in_term.calendar import Calendar
 from gradecast.web.in_term.models import Term, Upload
 from gradecast.web.in_term.updates import confirm, queue_update
-from gradecast.web.in_term.views import receive
+from gradecast.web.in_term.uploads import receive
 from gradecast.web.jobs.queue import run_next
 
 # Of earlier terms, the demo loads only as many courses as about this many students would take, so as to start quickly.

@@ -1,15 +1,16 @@
 """The uploads that are in force, their records, and what has been worked out from them."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import polars as pl
 from django.db.models import Q, QuerySet
 
-from gradecast.api.term_uploads import put_together
+from gradecast.api.term_uploads import Corrections, put_together
 from gradecast.forecasting.week_classes import ClassWeeks
+from gradecast.intake.column_choices import FoundColumn
 from gradecast.messages import Message
 from gradecast.records.in_term import InTerm, place_in_terms
 from gradecast.records.transcript import SITTING
@@ -17,6 +18,25 @@ from gradecast.web import store
 from gradecast.web.imports.records import Records
 from gradecast.web.in_term.calendar import Calendar
 from gradecast.web.in_term.models import Upload
+
+DRAFT = Upload.State.DRAFT
+
+
+@dataclass(frozen=True)
+class Preview:
+    """How an upload was last read. With `problems` there is nothing to confirm.
+
+    `unknown` has every word that any reading could not make out, with what it might mean.
+    """
+
+    corrections: Corrections = field(default_factory=Corrections)
+    unknown: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    columns: Sequence[FoundColumn] = ()
+    problems: Sequence[Message] = ()
+
+    @classmethod
+    def of(cls, upload: Upload) -> "Preview":
+        return store.load(upload.folder, "preview", cls) if upload.folder and upload.state == DRAFT else cls()
 
 
 @dataclass(frozen=True)
@@ -30,7 +50,7 @@ class Understood:
 
 
 def in_force(uploads: QuerySet[Upload] | None = None) -> list[Upload]:
-    """The applied records, oldest first. Of a class's snapshots of one date the last stands, until it is undone."""
+    """The applied records, oldest first. Of the snapshots in one place the last stands, until it is undone."""
     applied = (Upload.objects.all() if uploads is None else uploads).filter(state=Upload.State.APPLIED)
     ordered = list(applied.exclude(kind=Upload.Kind.CALENDAR).order_by("decided", "pk"))
     last = {place_of(upload): upload for upload in ordered}
@@ -38,9 +58,11 @@ def in_force(uploads: QuerySet[Upload] | None = None) -> list[Upload]:
 
 
 def place_of(upload: Upload) -> tuple[object, ...]:
+    """A class's snapshot replaces only an earlier try at itself: a gradebook must not push out the day's attendance."""
     if upload.kind != Upload.Kind.CLASS:
         return (upload.pk,)
-    return (upload.term, upload.course, upload.section, upload.teacher, upload.as_of)
+    kinds = frozenset(upload.holds.get(upload.term, ()))
+    return (upload.term, upload.course, upload.section, upload.teacher, upload.as_of, frozenset(upload.files), kinds)
 
 
 def holding(uploads: Iterable[Upload], terms: Iterable[str]) -> list[Upload]:

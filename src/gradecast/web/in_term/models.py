@@ -3,7 +3,7 @@ from django.utils import timezone
 
 
 class Upload(models.Model):
-    """Files of in-term records, or the first days of terms. `upload` holds the files until they are read.
+    """Files of in-term records, or the first days of terms. `upload` holds the files until they are confirmed.
 
     A class's snapshot has its `term course section teacher`. The school's files may state a term and a course.
     """

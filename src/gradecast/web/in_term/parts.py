@@ -20,7 +20,7 @@ from gradecast.web.in_term.calendar import Calendar
 from gradecast.web.in_term.forms import ClassForm
 from gradecast.web.in_term.kept import class_weeks_in
 from gradecast.web.in_term.models import Term, Upload
-from gradecast.web.in_term.views import receive, upload_rows
+from gradecast.web.in_term.uploads import receive, upload_rows
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit
 

@@ -1,44 +1,59 @@
 """An upload's files, as the records to keep and an account of what was understood."""
 
 from contextlib import chdir
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from gradecast.api.term_uploads import Received, read_for_class, read_for_school
+from gradecast.api.term_uploads import Corrections, Received, open_files, read_for_class, read_for_school, unknown_words
 from gradecast.intake.calendar import read_calendar
+from gradecast.intake.formats import Sources
 from gradecast.intake.in_term import Binding
 from gradecast.messages import InputError, Message
 from gradecast.records.in_term import DAYS, InTerm
+from gradecast.records.settings import Settings
 from gradecast.records.terms import year_of
 from gradecast.web import store
 from gradecast.web.accounts.scope import Scope
 from gradecast.web.imports.models import Snapshot
 from gradecast.web.imports.records import TAKING, Records, records_of, settings_of
 from gradecast.web.in_term.calendar import Calendar
-from gradecast.web.in_term.kept import Understood, enrolled_in
+from gradecast.web.in_term.kept import Preview, Understood, enrolled_in
 from gradecast.web.in_term.models import Upload
 
 
-def read_upload(upload: Upload, folder: str) -> dict[str, Any]:
-    """Write its findings into `folder`, and give what it `holds`."""
-    snapshot = Snapshot.latest()
+def read_upload(upload: Upload, corrections: Corrections, folder: str) -> dict[str, Any]:
+    """Write its findings into `folder`, and give what it `holds`: nothing, if its preview has problems."""
+    snapshot, holds = Snapshot.latest(), dict[str, Any]()
     records, settings = records_of(snapshot), settings_of(snapshot)
+    preview = Preview(corrections, Preview.of(upload).unknown)
     # Messages then name a file as its owner does, and not by its place on the server.
     with chdir(store.place(upload.upload)):
-        if upload.kind == Upload.Kind.CALENDAR:
-            starts = dict(read_calendar(upload.files, settings).drop_nulls().select("term", "start").rows())
-            return checked_starts(starts, records)
-        assert upload.as_of
-        if upload.kind == Upload.Kind.CLASS:
-            # Where a course has no sections, each teacher's students are a class of their own.
-            binding = Binding(upload.course, upload.term, upload.section or upload.teacher or None, upload.as_of)
-            received = read_for_class(upload.files, binding, _members(upload, records), records.transcript, settings)
-        else:
-            calendar, stated = Calendar.load(), Binding(upload.course or None, upload.term or None)
-            known = (calendar.term_now(records), calendar.frame, enrolled_in(records), records.transcript, settings)
-            received = read_for_school(upload.files, stated, upload.as_of, *known)
-    return _keep(received, folder, upload.kind == Upload.Kind.CLASS)
+        try:
+            if upload.kind == Upload.Kind.CALENDAR:
+                starts = dict(read_calendar(upload.files, settings).drop_nulls().select("term", "start").rows())
+                holds = checked_starts(starts, records)
+            else:
+                sheets, settings, columns = open_files(upload.files, corrections, settings)
+                preview = replace(preview, columns=columns)
+                holds = _keep(_received(upload, sheets, records, settings), folder, upload.kind == Upload.Kind.CLASS)
+        except InputError as error:
+            unknown = {**preview.unknown, **unknown_words(error.problems)}
+            preview = replace(preview, problems=error.problems, unknown=unknown)
+    store.save(folder, "preview", preview)
+    return holds
+
+
+def _received(upload: Upload, sheets: Sources, records: Records, settings: Settings) -> Received:
+    assert upload.as_of
+    if upload.kind == Upload.Kind.CLASS:
+        # Where a course has no sections, each teacher's students are a class of their own.
+        binding = Binding(upload.course, upload.term, upload.section or upload.teacher or None, upload.as_of)
+        return read_for_class(sheets, binding, _members(upload, records), records.transcript, settings)
+    calendar, stated = Calendar.load(), Binding(upload.course or None, upload.term or None)
+    known = (calendar.term_now(records), calendar.frame, enrolled_in(records), records.transcript, settings)
+    return read_for_school(sheets, stated, upload.as_of, *known)
 
 
 def checked_starts(starts: dict[str, Any], records: Records) -> dict[str, str]:

@@ -1,12 +1,13 @@
 """Reading an upload, bringing the term's findings up to date, and the searches for rules and surprises."""
 
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
-from django.db import transaction
 
 from gradecast.api import forecasts, patterns
 from gradecast.api.surprises import surprises as find_surprises
+from gradecast.api.term_uploads import Corrections
 from gradecast.forecasting.course_rules import CourseRules
 from gradecast.forecasting.week_classes import follow_classes
 from gradecast.messages import InputError, Message
@@ -25,25 +26,14 @@ from gradecast.web.in_term.updates import Grounds, queue_update
 from gradecast.web.jobs.queue import Commit, Work
 
 
-def read(work: Work, number: int) -> Commit:
-    drafts = Upload.objects.filter(pk=number, state=Upload.State.DRAFT)
-    upload = drafts.exclude(upload="").first()
+def read(work: Work, number: int, **corrections: Any) -> Commit:
+    drafts = Upload.objects.filter(pk=number, state=Upload.State.DRAFT).exclude(upload="")
+    upload = drafts.first()
     if upload is None:
         raise InputError(Message("import.gone"))
     work.progress(Message("forecast.stage_reading"), 0, 1)
-    try:
-        holds = read_upload(upload, work.folder)
-    except InputError:
-        drafts.update(upload="")
-        store.remove(upload.upload)
-        raise
-
-    def commit() -> None:
-        # A calendar is all in `holds`, and has no folder.
-        drafts.update(folder="" if upload.kind == Upload.Kind.CALENDAR else work.folder, holds=holds, upload="")
-        transaction.on_commit(lambda: store.remove(upload.upload))
-
-    return commit
+    holds = read_upload(upload, Corrections(**corrections), work.folder)
+    return lambda: drafts.filter(job=work.job).update(folder=work.folder, holds=holds)
 
 
 def update(work: Work, number: int) -> Commit:

@@ -93,7 +93,10 @@ def _queue(term: Term, field: str, task: str, **basis: str) -> None:
 
 
 def confirm(upload: Upload) -> None:
-    Upload.objects.filter(pk=upload.pk, state=DRAFT).exclude(holds={}).update(state=APPLIED, decided=timezone.now())
+    """Only the reading that `upload` was loaded with, and not one that has begun since."""
+    shown = Upload.objects.filter(pk=upload.pk, state=DRAFT, job=upload.job_id).exclude(holds={})
+    if shown.update(state=APPLIED, decided=timezone.now(), upload=""):
+        store.remove(upload.upload)
 
 
 @transaction.atomic

@@ -1,10 +1,10 @@
 from django.urls import path
 
-from gradecast.web.in_term import searches, views
+from gradecast.web.in_term import searches, uploads, views
 
 urlpatterns = [
     path("", views.in_term, name="in_term"),
-    path("uploads/<int:number>/", views.one_upload, name="term_upload"),
+    path("uploads/<int:number>/", uploads.one_upload, name="term_upload"),
     path("patterns/", searches.patterns, name="patterns"),
     path("rules/", searches.rules, name="all_rules"),
     path("rules/<path:course>/", searches.rules, name="rules"),

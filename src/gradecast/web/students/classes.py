@@ -17,7 +17,7 @@ from gradecast.web.feedback.teaching import class_lessons
 from gradecast.web.forecasts.kept import current_run, kept_of
 from gradecast.web.imports.records import CLASS, TAKING
 from gradecast.web.in_term.parts import class_part, with_slipping
-from gradecast.web.in_term.views import class_address
+from gradecast.web.in_term.uploads import class_address
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit, page
 
