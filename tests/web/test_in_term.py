@@ -188,7 +188,7 @@ def test_a_teacher_corrects_columns_and_signs_and_the_days_uploads_all_count(sch
     page = school.preview(ticks).press("Read again", is_attendance="on").finished().press("Use these records")
     assert slipping(page.finished()) == {
         ADAS[0]: "2 of 2 assignments not handed in",
-        ADAS[1]: "Absent from 2 of 3 lessons",
+        ADAS[1]: "absent from 2 of 3 lessons",
     }
 
 

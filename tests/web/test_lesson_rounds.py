@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from gradecast.web.feedback import rounds
-from gradecast.web.feedback.models import Edition, Round
+from gradecast.web.feedback.models import Edition, Round, TaughtClass
 from gradecast.web.feedback.teaching import class_lessons
 from gradecast.web.outbox.models import Letter
 from gradecast.web.pages.visit import Visit
@@ -45,6 +45,19 @@ def test_the_office_sees_what_stays_weak_or_unanswered_until_it_recovers(school)
     assert "Larger <b>type</b>" in page.text
     (row,) = school.office.get("/lessons/").rows("lesson_classes")
     assert (row["recovered"], row["round_state"]) == (SLIDES, "Nothing to look at")
+
+
+def test_a_fall_is_judged_against_the_same_teachers_earlier_term_whose_comments_stay_there(school):
+    lesson = school.open()
+    for number in range(1, 7):
+        school.answer(lesson, number, (10, 8, 8, 8), comment="Old words")
+    school.close(lesson)
+    for teacher, found in (("Wu Lei", False), ("Li Na", True)):
+        Round.objects.exclude(pk=lesson.pk).delete()
+        TaughtClass.objects.filter(rounds=lesson).update(term="2025-1", teacher=teacher, title="Old")
+        page = school.hold(*[(6, 8, 8, 8)] * 6)
+        assert (Round.objects.latest("pk").flagged == ["slides"]) == found
+        assert "Old words" not in page.text
 
 
 def test_a_round_closes_on_time_and_its_teacher_is_told_once_in_either_language(school):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import polars as pl
 import segno
@@ -111,6 +112,7 @@ def one_round(visit: Visit, number: int) -> HttpResponse:
         state=state,
         form=form,
         link=link,
+        only_here=urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1"),
         code=Markup(segno.make(link, error="m", micro=False).svg_inline(omitsize=True, light="#fff")),
         # In steps, so that nobody can watch whether one student answers.
         at_least=len(boxes.read(lesson.token).students) // MINIMUM * MINIMUM,
