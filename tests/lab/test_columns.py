@@ -48,7 +48,7 @@ def test_blanks_and_categories_are_encoded_from_the_training_rows():
     [
         (pl.col("期末").log(), "lab.leak", ["extra"]),
         ((pl.col("期末") >= 60).cast(pl.String), "lab.leak", ["extra"]),
-        ((0.3 * pl.col("期末") + 0.7 * pl.col("期中")).round(1), "lab.leak_formula", ["期中", "extra"]),
+        ((0.3 * pl.col("期末") + 0.7 * pl.col("期中")).round(1), "lab.leak_formula", ["extra", "期中"]),
     ],
 )
 def test_a_column_that_gives_the_target_away_is_pointed_out(marks, extra, code, columns):

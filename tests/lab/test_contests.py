@@ -9,7 +9,7 @@ from gradecast.nets import STARTS, TRAINERS
 
 def test_a_sweep_follows_the_square_root_rule_and_chooses_on_validation(marks):
     four = marks.with_columns(pl.col("借书").fill_null(0), extra=pl.col("平时") % 7)
-    result = lab.sweep(four, "期末", Options(inputs=("平时", "期中", "借书", "extra"), runs=1, epochs=15))
+    result = lab.sweep(four, "期末", Options(inputs=("平时", "期中", "借书", "extra"), runs=1, epochs=15, seed=1))
     nets = result.table().filter(pl.col("hidden").is_not_null())
     assert nets["hidden"].unique(maintain_order=True).to_list() == [str(n) for n in range(3, 13)]
     assert len(nets) == 90

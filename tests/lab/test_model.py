@@ -45,6 +45,17 @@ def test_a_saved_model_predicts_exactly_the_same(blended, classified, marks):
         assert lab.predict(loaded, marks).table.equals(lab.predict(model, marks).table)
 
 
+def test_a_saved_radial_basis_network_is_the_toolboxs_formula_on_its_exported_weights(marks):
+    trained = lab.train(marks.select("平时", "期中", "期末"), "期末", lab.Options(trainer="newrb"))
+    assert trained.scores["network"].rmse < trained.scores["mean"].rmse / 1.5
+    model = lab.load_model(lab.dump_model(trained.model), "m")
+    m, x = json.loads(lab.weights_json(model)), model.encoder.matrix(marks[:1])[0]
+    (centres, last), (sharpness, bias) = m["nets"][0]["W"], m["nets"][0]["b"]
+    distances = np.linalg.norm(centres - (x - m["input_offset"]) / m["input_unit"], axis=1)
+    expected = last @ np.exp(-((distances * sharpness) ** 2)) + bias
+    assert lab.predict(model, marks[:1]).table["predicted"].to_numpy() == pytest.approx(expected)
+
+
 def misshapen(data):
     document = json.loads(data)
     document["model"]["predictor"]["parts"][0]["weights"][0].pop()

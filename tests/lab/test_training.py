@@ -86,10 +86,18 @@ def test_numeric_levels_can_be_classes_even_with_a_lone_member(marks):
     assert lab.train(table, "level", Options(hidden=(2,), classes=True)).classes == ("1", "2", "3", "4", "10")
 
 
-def test_the_order_of_the_rows_does_not_change_the_model(blended, marks):
-    again = lab.train(marks[:200].reverse(), "期末", Options(split=(70, 30)))
+def test_the_order_of_the_rows_and_columns_does_not_change_the_model(blended, marks):
+    again = lab.train(marks[:200].reverse().select(reversed(marks.columns)), "期末", Options(split=(70, 30)))
     assert lab.dump_model(again.model) == lab.dump_model(blended.model)
     assert (again.scores, again.factors) == (blended.scores, blended.factors)
+
+
+def test_the_share_within_three_points_needs_the_full_marks(blended, marks):
+    assert [scores.within_3 for scores in blended.scores.values()] == [None] * 3
+    rows = (result := lab.train(marks, "期末", Options(hidden=(2,), full_marks=200))).held_out
+    near = ((rows["predicted"] / 2).round() * 2 - rows["actual"]).abs() <= 6
+    assert result.scores["network"].within_3 == pytest.approx(near.mean())
+    assert "over_full_marks" in codes(lab.train(marks, "期末", Options(hidden=(2,), full_marks=40)))
 
 
 @pytest.mark.parametrize("name", [name for name, preset in lab.PRESETS.items() if not preset.classes])

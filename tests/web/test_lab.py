@@ -46,6 +46,14 @@ def test_the_page_gives_the_commands_report_model_and_predictions(sheet, options
     )
 
 
+def test_a_sweep_is_the_commands_and_has_no_model_to_download(sheet):
+    options = {"target": "final", "hidden": "2,3", "transfers": "tansig", "epochs": 5}
+    page = sheet.press("Train", command="sweep", **options).finished()
+    expected = gradecast.sweep("t.csv", jobs=1, **options).table.filter("chosen")["candidate"].to_list()
+    assert [row["candidate"] for row in page.rows("candidates") if row["chosen"]] == expected
+    assert "Download the model" not in page.text
+
+
 def test_training_is_watched_as_a_falling_curve(sheet, monkeypatch):
     monkeypatch.setattr(queue, "REPORT_SECONDS", 0)
     sheet.press("Train", target="final", hidden="3", trainer="traingdx", epochs="30").finished()

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from gradecast.lab.presets import PRESETS, Preset
 from gradecast.messages import InputError, Message
-from gradecast.nets import Recipe
+from gradecast.nets import RadialRecipe, Recipe
 
 MAX_RUNS = 100
+# The `trainer` that asks for a radial-basis network, by the name of the toolbox's function.
+NEWRB = "newrb"
 NETWORK_SETTINGS = ("hidden", "transfers", "trainer", "start", "epochs", "goal", "rate", "patience")
 
 
@@ -16,7 +18,7 @@ class Options:
     """None leaves a setting to the preset or the default.
 
     `classes` reads a numeric target as classes. `split` is training and test shares, or training, validation
-    and test. `full_marks` sets what "within 3 points in 100" means. `runs` is for `sweep` and `compare`.
+    and test. Without `full_marks` there is no "within 3 points in 100". `runs` is for `sweep` and `compare`.
     """
 
     inputs: tuple[str, ...] = ()
@@ -51,14 +53,23 @@ class Options:
             raise InputError(Message("nets.out_of_range", option="seed", least=0, most=2**32 - 1))
         if self.jobs < 1 and self.jobs != -1:
             raise InputError(Message("lab.bad_jobs"))
-        self.recipe()
+        self.design()
 
     def base(self) -> Preset:
         """The preset, or the toolbox's defaults."""
         return PRESETS[self.preset] if self.preset else Preset(Recipe())
 
-    def recipe(self) -> Recipe | None:
+    def design(self) -> Recipe | RadialRecipe | None:
         """The one network asked for; None where nothing was, which means the blend."""
+        if self.trainer != NEWRB:
+            return self.recipe()
+        given = (name for name in ("preset", *NETWORK_SETTINGS) if getattr(self, name) is not None)
+        if others := [f"--{name}" for name in given if name != "trainer"]:
+            raise InputError(Message("lab.newrb_alone", options=others))
+        return RadialRecipe()
+
+    def recipe(self) -> Recipe | None:
+        """The back-propagation network asked for, if any."""
         settings = {name: getattr(self, name) for name in NETWORK_SETTINGS}
         return Recipe.from_settings(self.base().recipe if self.preset else None, **settings)
 

@@ -8,7 +8,6 @@ import polars as pl
 from gradecast.lab.columns import choose_inputs
 from gradecast.lab.encoding import Encoder, as_numbers, as_text, require_columns
 from gradecast.lab.leaks import find_leaks
-from gradecast.lab.marking_scale import guess_full_marks
 from gradecast.lab.options import Options
 from gradecast.messages import InputError, Message
 from gradecast.nets.arrays import Positions, at_most
@@ -24,18 +23,18 @@ LEAK_ROWS = 4000
 
 @dataclass(frozen=True)
 class Problem:
-    """`origin` is each row's position in the user's table. `classes` is empty for a numeric target."""
+    """`origin` is each row's position in the user's table. `classes` is empty for a numeric target.
+
+    `inputs` are in the user's order, which is not that of the `table`.
+    """
 
     table: pl.DataFrame
     origin: Positions
     target: str
+    inputs: tuple[str, ...]
     classes: tuple[str, ...]
-    full_marks: float
+    full_marks: float | None
     notes: tuple[Message, ...]
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return tuple(name for name in self.table.columns if name != self.target)
 
     def encoder(self, rows: pl.DataFrame) -> Encoder:
         return Encoder.learn(rows, self.target, self.classes)
@@ -53,9 +52,9 @@ def prepare(table: pl.DataFrame, target: str, options: Options) -> Problem:
     if answers.drop_nulls().n_unique() == 1:
         raise InputError(Message("lab.constant_target", target=target))
     inputs, notes = choose_inputs(table.filter(known), target, tuple(options.inputs))
-    typed = [as_numbers(table[n]) if table[n].dtype.is_numeric() else as_text(table[n]) for n in inputs]
+    # Columns and rows are sorted, so that the order of the user's cannot change a split, a start or a sum.
+    typed = [as_numbers(table[n]) if table[n].dtype.is_numeric() else as_text(table[n]) for n in sorted(inputs)]
     rows = pl.DataFrame([as_text(answers) if classify else answers, *typed]).filter(known)
-    # Sorted, so that the order of the user's rows cannot change a split or a sum.
     order = rows.select(pl.arg_sort_by(map(pl.lit, rows), maintain_order=True)).to_series()
     rows, origin = rows[order], known.arg_true().gather(order).to_numpy().astype(np.intp)
 
@@ -66,8 +65,9 @@ def prepare(table: pl.DataFrame, target: str, options: Options) -> Problem:
         limits = {"most_inputs": MAX_INPUTS, "most_cells": MAX_CELLS}
         raise InputError(Message("lab.too_large", rows=len(rows), inputs=width, **limits))
     notes = [*find_leaks(sample, encoder), *notes, *_cautions(rows, target, len(table) - len(rows))]
-    full_marks = 1.0 if classify else options.full_marks or guess_full_marks(rows[target].to_numpy())
-    return Problem(rows, origin, target, classes, full_marks, tuple(notes))
+    if options.full_marks and not classify and (top := rows[target].to_numpy().max()) > options.full_marks:
+        notes.append(Message("lab.over_full_marks", target=target, top=f"{top:g}", full=f"{options.full_marks:g}"))
+    return Problem(rows, origin, target, tuple(inputs), classes, options.full_marks, tuple(notes))
 
 
 def _classes(answers: pl.Series) -> tuple[str, ...]:

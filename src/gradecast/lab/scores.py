@@ -14,13 +14,16 @@ POINTS = 3
 
 @dataclass(frozen=True)
 class NumberScores:
-    """`mape` is a percentage, over the rows whose actual value is not zero. `within_3` is a share."""
+    """`mape` is a percentage, over the rows whose actual value is not zero. `within_3` is a share.
+
+    It needs the full marks, which no values show: a best mark of 39 may be out of 40 or of 100.
+    """
 
     rmse: float
     mae: float
     mape: float | None
     r: float | None
-    within_3: float
+    within_3: float | None
 
     @property
     def error(self) -> float:
@@ -46,22 +49,26 @@ class ClassScores:
 Scores = NumberScores | ClassScores
 
 
-def score(outputs: Floats, targets: Floats, full_marks: float) -> Scores:
+def score(outputs: Floats, targets: Floats, full_marks: float | None) -> Scores:
     if targets.shape[1] > 1:
         return class_scores(outputs, targets)
     return number_scores(outputs[:, 0], targets[:, 0], full_marks)
 
 
-def number_scores(predicted: Floats, actual: Floats, full_marks: float) -> NumberScores:
-    misses, nonzero, point = np.abs(predicted - actual), actual != 0, full_marks / 100
+def number_scores(predicted: Floats, actual: Floats, full_marks: float | None) -> NumberScores:
+    misses, nonzero = np.abs(predicted - actual), actual != 0
     varied = all(values.std() > 1e-12 * np.abs(values).max() for values in (predicted, actual))
     return NumberScores(
         rmse=float(np.sqrt((misses**2).mean())),
         mae=float(misses.mean()),
         mape=float(100 * (misses[nonzero] / np.abs(actual[nonzero])).mean()) if nonzero.any() else None,
         r=float(np.corrcoef(predicted, actual)[0, 1]) if varied else None,
-        within_3=float((np.abs(np.round(predicted / point) - actual / point) <= POINTS + 1e-9).mean()),
+        within_3=_within_points(predicted, actual, full_marks / 100) if full_marks else None,
     )
+
+
+def _within_points(predicted: Floats, actual: Floats, point: float) -> float:
+    return float((np.abs(np.round(predicted / point) - actual / point) <= POINTS + 1e-9).mean())
 
 
 def class_scores(outputs: Floats, targets: Floats) -> ClassScores:

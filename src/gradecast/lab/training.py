@@ -11,7 +11,7 @@ import polars as pl
 from gradecast.lab.baselines import baselines
 from gradecast.lab.encoding import Encoder
 from gradecast.lab.importance import Factor, error_rises, rank_factors
-from gradecast.lab.marking_scale import possible_range
+from gradecast.lab.limits import possible_range
 from gradecast.lab.model import Model
 from gradecast.lab.options import Options
 from gradecast.lab.parallel import run_all
@@ -20,13 +20,15 @@ from gradecast.lab.ranges import Ranges
 from gradecast.lab.scores import NumberScores, Scores, confusion, lead_over_baselines, score
 from gradecast.lab.splits import Split, by_folds, by_shares
 from gradecast.messages import Message, Progress, no_progress
-from gradecast.nets import Examples, Fit, History, Recipe, fit_blend, one_thread
+from gradecast.nets import Examples, Fit, History, RadialRecipe, Recipe, fit_blend, one_thread
 from gradecast.nets.arrays import Floats
 
 # Up to this size one test share is too few rows to trust, so the blend is scored on every row in turn.
 FOLDS, FOLDED_ROWS = 5, 2000
 # Each worker needs the table and its matrices to itself, so a larger one is trained on in one process.
 PARALLEL_BYTES = 50_000_000
+
+Design = Recipe | RadialRecipe
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,11 @@ class Training:
     """
 
     model: Model
-    recipe: Recipe | None
+    recipe: Design | None
     target: str
     inputs: tuple[str, ...]
     classes: tuple[str, ...]
-    full_marks: float
+    full_marks: float | None
     rows: tuple[int, int, int]
     folds: int
     scores: dict[str, Scores]
@@ -75,7 +77,7 @@ def train(
 ) -> Training:
     """A single network is returned as it was tested. The blend, once tested, is trained again on all rows."""
     options = options or Options()
-    problem, recipe = prepare(table, target, options), options.recipe()
+    problem, recipe = prepare(table, target, options), options.design()
     splits = _splits(problem, recipe, options)
     stage = Message("lab.stage_training")
     if recipe:
@@ -119,12 +121,14 @@ def train(
         confusion=tuple(map(tuple, confusion(predicted, targets).tolist())) if problem.classes else (),
         history=fit.history,
         held_out=answers.hstack(model.describe(predicted)).sort("row"),
-        factors=rank_factors(problem.inputs, np.mean([test.rises for test in tests], axis=0)),
+        factors=rank_factors(
+            tuple(role.name for role in encoder.inputs), np.mean([test.rises for test in tests], axis=0)
+        ),
         notes=(*problem.notes, *_findings(problem, recipe, fit, splits[0], targets)),
     )
 
 
-def _splits(problem: Problem, recipe: Recipe | None, options: Options) -> list[Split]:
+def _splits(problem: Problem, recipe: Design | None, options: Options) -> list[Split]:
     if not recipe and not options.split and len(problem.table) <= FOLDED_ROWS:
         return by_folds(problem, FOLDS, options.seed)
     split = by_shares(problem, options.shares(), options.seed)
@@ -137,7 +141,7 @@ def _splits(problem: Problem, recipe: Recipe | None, options: Options) -> list[S
 def _test(
     problem: Problem,
     split: Split,
-    recipe: Recipe | None,
+    recipe: Design | None,
     seed: int,
     on_loss: Callable[[int, float], None] | None = None,
 ) -> _Tested:
@@ -170,7 +174,7 @@ def _without_r(scores: Scores) -> Scores:
     return replace(scores, r=None) if isinstance(scores, NumberScores) else scores
 
 
-def _findings(problem: Problem, recipe: Recipe | None, fit: Fit, split: Split, targets: Floats) -> list[Message]:
+def _findings(problem: Problem, recipe: Design | None, fit: Fit, split: Split, targets: Floats) -> list[Message]:
     notes = []
     if not problem.classes and (zeros := int((targets == 0).sum())):
         notes.append(Message("lab.mape_skips_zeros", rows=zeros))
@@ -179,6 +183,6 @@ def _findings(problem: Problem, recipe: Recipe | None, fit: Fit, split: Split, t
     shape = fit.predictor.parts[0].network
     if shape.is_linear:
         notes.append(Message("lab.linear_network"))
-    if shape.n_weights > len(split.training):
+    if isinstance(recipe, Recipe) and shape.n_weights > len(split.training):
         notes.append(Message("lab.more_weights_than_rows", weights=shape.n_weights, rows=len(split.training)))
     return notes

@@ -76,7 +76,7 @@ class Contest:
             "transfers": recipe and ",".join(recipe.transfers),
             "trainer": recipe and recipe.trainer_for(bool(self.classes)),
             "start": recipe and recipe.start,
-            "chosen": candidate is self.best,
+            "chosen": candidate.name == self.best.name,
             "runs": len(trials),
         }
         if not trials:
@@ -116,7 +116,7 @@ def hold_contest(
     return Contest(problem.target, problem.inputs, problem.classes, split.sizes, tuple(judged), best, tuple(notes))
 
 
-def _run(candidate: Candidate, parts: Parts, full_marks: float, seed: int) -> Trial | Message:
+def _run(candidate: Candidate, parts: Parts, full_marks: float | None, seed: int) -> Trial | Message:
     # Loading a library is no part of a method's time.
     if library := LIBRARIES.get(candidate.method):
         import_module(library)

@@ -14,7 +14,7 @@ from gradecast.nets.mini_batch import Adam, StochasticDescent
 from gradecast.nets.network import Network
 from gradecast.nets.objective import Objective
 from gradecast.nets.predictor import Predictor
-from gradecast.nets.radial_basis import RadialBasis, fit_radial_basis
+from gradecast.nets.radial_basis import RadialBasis, RadialRecipe, fit_radial_basis
 from gradecast.nets.recipe import STARTS, Recipe
 from gradecast.nets.resilient import Resilient
 from gradecast.nets.starts import nguyen_widrow, random_start
@@ -46,6 +46,7 @@ __all__ = [
     "Predictor",
     "RBFRegressor",
     "RadialBasis",
+    "RadialRecipe",
     "Recipe",
     "Resilient",
     "Run",

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from gradecast.nets.arrays import Floats, blocks
-from gradecast.nets.transfers import TRANSFERS
+from gradecast.nets.transfers import RADIAL, TRANSFERS, radial
 
 # Rows predicted at a time: small enough for the activations to stay in the processor's cache.
 BLOCK_ROWS = 1024
@@ -65,6 +65,9 @@ class Network:
         """
         activations = [inputs.T if inputs.ndim == 2 else inputs.transpose(1, 2, 0)]
         for (matrix, bias), transfer in zip(self.layers(weights), self.transfers, strict=True):
+            if transfer == RADIAL:
+                activations.append(radial(matrix, bias, activations[-1]))
+                continue
             sums = _multiply(matrix, activations[-1])
             sums += bias
             if self.bypass and len(activations) == len(self.transfers):

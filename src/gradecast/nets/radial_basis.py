@@ -1,16 +1,22 @@
 """The radial-basis network of MATLAB's `newrb`: Gaussian units on training rows, added one at a time."""
 
 import math
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gradecast.messages import InputError, Message
 from gradecast.nets.arrays import Floats, at_most, blocks
-from gradecast.nets.fitting import Examples
+from gradecast.nets.fitting import Examples, Fit
 from gradecast.nets.least_squares import least_squares, with_ones
+from gradecast.nets.network import Network
+from gradecast.nets.predictor import Part, Predictor
 from gradecast.nets.scaling import BLOCK_ROWS, Scaling
 from gradecast.nets.selection import forward_selection
+from gradecast.nets.training import History
+from gradecast.nets.transfers import RADIAL, radial
 
 # Centres come from at most so many rows, by their fit to at most so many. All rows set the output layer.
 CANDIDATES, SELECTION_ROWS = 1000, 4000
@@ -18,6 +24,8 @@ DEFAULT_UNITS = 150
 # Spreads to try, as multiples of the typical distance between two rows.
 SPREADS = (0.25, 0.5, 1.0, 2.0, 4.0)
 VALIDATION_SHARE = 0.2
+# The sharpness at which a unit gives a half at a distance of one: the toolbox's 0.8326.
+HALF_AT_ONE = math.sqrt(math.log(2))
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,41 @@ class RadialBasis:
     def units(self, inputs: Floats) -> Floats:
         """The `(rows, units)` outputs of the hidden layer."""
         return _gaussians(self.scaling.apply(inputs), self.centres, self.spread)
+
+    def as_predictor(self) -> Predictor:
+        """The same function, in the form that a model file holds. A layer needs a unit, even one of no weight."""
+        lacking, (units, inputs), outputs = not len(self.centres), self.centres.shape, self.weights.shape[1]
+        centres, weights = (np.pad(rows, ((0, int(lacking)), (0, 0))) for rows in (self.centres, self.weights))
+        layers = (centres, np.full(len(centres), HALF_AT_ONE / self.spread), weights[1:].T, weights[0])
+        network = Network((inputs, units or 1, outputs), (RADIAL, "purelin"))
+        part = Part(network, np.concatenate([layer.ravel() for layer in layers])[None], np.arange(inputs))
+        return Predictor(self.scaling, (part,), Scaling.identity(outputs))
+
+
+@dataclass(frozen=True)
+class RadialRecipe:
+    """Stands in for a `Recipe`. As in the toolbox, an epoch adds one unit."""
+
+    epochs: int = DEFAULT_UNITS
+
+    def stops_on_validation(self, classes: bool) -> bool:
+        return True
+
+    def fit(
+        self,
+        training: Examples,
+        validation: Examples | None,
+        seed: int,
+        on_loss: Callable[[int, float], None] | None = None,
+    ) -> Fit:
+        began = time.process_time()
+        net = fit_radial_basis(training, validation, seed=seed)
+        unit = float((Scaling.to_range(training.targets).unit ** 2).mean())
+        rows = training[at_most(SELECTION_ROWS, len(training), np.random.default_rng(seed))]
+        loss, judged = (tuple((errors / unit).tolist()) for errors in _errors_by_size(net, rows, validation or rows))
+        seconds = (time.process_time() - began,) * len(loss)
+        history = History(seconds, loss, judged if validation else (), "validation", len(net.centres))
+        return Fit(net.as_predictor(), history)
 
 
 def fit_radial_basis(
@@ -82,9 +125,7 @@ def fit_radial_basis(
 
 
 def _gaussians(scaled: Floats, centres: Floats, spread: float) -> Floats:
-    squares = (scaled**2).sum(axis=1)[:, None] - 2 * scaled @ centres.T + (centres**2).sum(axis=1)
-    # Far from a centre the output is as good as zero, and subnormal numbers are slow.
-    return np.asarray(np.exp2(-np.minimum(squares / spread**2, 200)))
+    return radial(centres, HALF_AT_ONE / spread, scaled.T).T
 
 
 def _errors_by_size(net: RadialBasis, rows: Examples, judge: Examples) -> tuple[Floats, Floats]:

@@ -35,6 +35,16 @@ def _softmax(sums: Floats) -> Floats:
     return sums
 
 
+def radial(centres: Floats, sharpness: Floats | float, inputs: Floats) -> Floats:
+    """exp(-(sharpness * distance)^2), for `(..., units, n)` centres and `(n, rows)` inputs."""
+    squares = (centres**2).sum(axis=-1, keepdims=True) - 2 * centres @ inputs + (inputs**2).sum(axis=-2, keepdims=True)
+    # Far from a centre the output is as good as zero, and subnormal numbers are slow.
+    return np.asarray(np.exp(-np.minimum(squares * sharpness**2, 140)))
+
+
+# A layer of this name has centres for its matrix and their sharpness for its bias. It is not back-propagated through.
+RADIAL = "radbas"
+
 TRANSFERS: dict[str, Transfer] = {
     "purelin": Transfer(lambda sums: sums, lambda out, grad: grad),
     "poslin": Transfer(

@@ -60,7 +60,7 @@ def _on_test_rows(contest: Contest, frame: pl.DataFrame) -> Message:
 
 def _next_step(best: Candidate) -> list[Message]:
     if not (recipe := best.recipe):
-        return [Message("contest.next_blend")] if best.method == "blend" else []
+        return [Message("contest.next_blend" if best.method == "blend" else "contest.next_rbf")]
     settings = {
         "hidden": ",".join(map(str, recipe.hidden)),
         "transfers": ",".join(recipe.transfers),

@@ -9,6 +9,7 @@ import polars as pl
 from gradecast.lab import ClassScores, NumberScores, Training, method_name
 from gradecast.lab.scores import POINTS
 from gradecast.messages import Message
+from gradecast.nets import Recipe
 from gradecast.reports import lab_charts
 from gradecast.reports.lab_parts import cautions, decimals_for, describe_network, describe_split, score_styles
 from gradecast.reports.listing import Listing
@@ -119,11 +120,13 @@ def _page(training: Training, tables: dict[str, Table], words: Words) -> dict[st
     figures["curve"] = lab_charts.curve_chart(history, words)
     hints = {name: words(f"training.{name}_hint") for name in figures}
     stop = Message("training.stopped", epochs=history.epochs, why=Message(f"nets.stop_{history.stop}"))
-    hints["curve"] += " " + words(stop if training.recipe else Message("training.curve_of_blend"))
+    other = Message("training.curve_of_rbf" if training.recipe else "training.curve_of_blend")
+    hints["curve"] += " " + words(stop if isinstance(training.recipe, Recipe) else other)
     kind = "classes" if training.classes else "numbers"
     about_scores, full = [Message(f"training.scores_{kind}")], training.full_marks
     if not training.classes and full != 100:
-        about_scores.append(Message("training.other_scale", full=full, points=full * POINTS / 100))
+        scale = full and Message("training.other_scale", full=full, points=full * POINTS / 100)
+        about_scores.append(scale or Message("training.no_scale"))
     return {
         "cards": _cards(training, words),
         "cautions": cautions(training.notes),
@@ -146,7 +149,8 @@ def _page(training: Training, tables: dict[str, Table], words: Words) -> dict[st
 def _cards(training: Training, words: Words) -> list[tuple[str, ...]]:
     ours = training.scores["network"]
     if isinstance(ours, NumberScores):
-        forms = {"rmse": f".{decimals_for(ours.rmse)}f", "r": ".3f", "within_3": ".0%"}
+        forms = {"rmse": f".{decimals_for(ours.rmse)}f", "r": ".3f"}
+        forms |= {"within_3": ".0%"} if training.full_marks else {"mae": forms["rmse"]}
     else:
         forms = {"accuracy": ".1%", "balanced_accuracy": ".1%"}
     cards: list[tuple[str, ...]] = []
@@ -159,10 +163,15 @@ def _cards(training: Training, words: Words) -> list[tuple[str, ...]]:
 
 
 def _method(training: Training) -> list[Message]:
-    width = len(training.model.encoder.labels())
-    model = Message("training.blend", count=len(training.model.predictor.parts))
+    parts, recipe = training.model.predictor.parts, training.recipe
+    if isinstance(recipe, Recipe):
+        model = describe_network(recipe, len(training.model.encoder.labels()), len(training.classes))
+    elif recipe:
+        model = Message("training.rbf", units=parts[0].network.sizes[1])
+    else:
+        model = Message("training.blend", count=len(parts))
     return [
-        describe_network(training.recipe, width, len(training.classes)) if training.recipe else model,
+        model,
         Message("training.folds", folds=training.folds) if training.folds > 1 else describe_split(training.rows),
         Message("training.inputs", columns=training.inputs),
     ]

@@ -3,9 +3,11 @@ from typing import Any
 
 from django import forms
 
+from gradecast.lab.options import NEWRB
 from gradecast.lab.presets import PRESETS
 from gradecast.nets.recipe import STARTS
 from gradecast.nets.trainers import TRAINERS
+from gradecast.web.lab.tasks import COMMANDS
 from gradecast.web.pages.forms import Form
 from gradecast.web.pages.uploads import FileField
 from gradecast.web.pages.visit import Visit
@@ -25,10 +27,12 @@ class NewRowsForm(TableForm):
 
 
 class TrainingForm(Form):
-    """The options of `train`. Each is labelled with its name on the command line, by which messages speak of it."""
+    """The options of `train`, `sweep` and `compare`. A label has the option's name, by which messages speak of it."""
 
     target = forms.ChoiceField()
+    full_marks = forms.FloatField(required=False)
     inputs = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+    command = forms.ChoiceField(widget=forms.RadioSelect, initial="train")
     preset = forms.ChoiceField(required=False)
     hidden = _text()
     transfers = _text()
@@ -39,7 +43,6 @@ class TrainingForm(Form):
     rate = forms.FloatField(required=False)
     patience = forms.IntegerField(required=False)
     split = _text()
-    full_marks = forms.FloatField(required=False)
     leave_out = _text()
     categories = _text()
     blanks = _text()
@@ -54,12 +57,16 @@ class TrainingForm(Form):
         words = self.visit.words
         self.offer("target", zip(self.columns, self.columns, strict=True), "site.choose")
         self.offer("inputs", zip(self.columns, self.columns, strict=True))
-        for name, known in (("preset", PRESETS), ("trainer", TRAINERS), ("start", STARTS)):
+        for name, known in (("preset", PRESETS), ("trainer", [*TRAINERS, NEWRB]), ("start", STARTS)):
             self.offer(name, zip(known, known, strict=True), "site.automatic")
+        self.offer("command", ((name, words(f"study.command_{name}")) for name in COMMANDS))
         for name, field in self.fields.items():
+            if name == "command":
+                field.label = words("study.command")
+                continue
             field.label = f"{words(f'study.{name}')} (--{name.replace('_', '-')})"
             field.help_text = "" if name in ("preset", "trainer", "start") else words(f"help.{name}")
 
     @property
     def knobs(self) -> list[str]:
-        return list(self.fields)[3:]
+        return list(self.fields)[5:]

@@ -18,7 +18,7 @@ class Sheet(models.Model):
 
 
 class Study(models.Model):
-    """A training; or, if it has a `model`, that training's predictions for new rows. It has a `folder` once done."""
+    """A run of one of the lab's commands. A prediction has the training that is its `model`.."""
 
     FOLDERS = ("folder",)
 
@@ -29,3 +29,7 @@ class Study(models.Model):
     folder = models.CharField(max_length=32, default="")
     job = models.ForeignKey("jobs.Job", models.SET_NULL, null=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)
+
+    @property
+    def command(self) -> str:
+        return "predict" if self.model_id else str(self.options.get("command", "train"))

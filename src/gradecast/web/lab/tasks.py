@@ -1,27 +1,40 @@
 """The lab's long work. A study's folder holds its findings, and a training's also its model file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.utils import timezone
 
 from gradecast import lab
-from gradecast.api.lab import predict as predict_rows
-from gradecast.api.lab import train as train_network
+from gradecast.api import lab as commands
 from gradecast.api.models import open_model, save_model
 from gradecast.api.result import Result
 from gradecast.intake.tables import read_table
 from gradecast.messages import InputError, Language, Message
 from gradecast.records.settings import Settings
+from gradecast.reports.contest_report import contest_report
 from gradecast.reports.prediction_report import prediction_report
 from gradecast.reports.training_report import training_report
 from gradecast.web import store
 from gradecast.web.jobs.queue import Commit, Work
 from gradecast.web.lab.models import Sheet, Study
 from gradecast.web.pages.uploads import KEPT
+
+COMMANDS: dict[str, Callable[..., Result[Any]]] = {
+    "train": commands.train,
+    "sweep": commands.sweep,
+    "compare": commands.compare,
+}
+REPORTS: dict[str, tuple[Any, Any]] = {
+    "train": (lab.Training, training_report),
+    "predict": (lab.Prediction, prediction_report),
+    "sweep": (lab.Contest, partial(contest_report, "sweep")),
+    "compare": (lab.Contest, partial(contest_report, "compare")),
+}
 
 
 def read(work: Work, number: int) -> Commit:
@@ -32,33 +45,29 @@ def read(work: Work, number: int) -> Commit:
     return lambda: Sheet.objects.filter(pk=number).update(columns=list(table.columns), rows=table.cells.height)
 
 
-def train(work: Work, number: int) -> Commit:
+def run(work: Work, number: int) -> Commit:
     study = Study.objects.get(pk=number)
+    options = {name: value for name, value in study.options.items() if name != "command"}
+    options |= {"sheet": study.sheet.sheet or None, "config": Settings(), "progress": work.progress}
     with _beside(study.sheet):
-        shared: dict[str, Any] = {"sheet": study.sheet.sheet or None, "config": Settings(), "progress": work.progress}
-        result = train_network(study.sheet.file, study.target, jobs=1, **shared, **study.options)
-    commit = _keep(work, study, result)
-    save_model(result, model_file(work.folder))
-    return commit
-
-
-def predict(work: Work, number: int) -> Commit:
-    study = Study.objects.get(pk=number)
-    assert study.model
-    with _beside(study.sheet):
-        shared: dict[str, Any] = {"sheet": study.sheet.sheet or None, "config": Settings(), "progress": work.progress}
-        result = predict_rows(model_file(study.model.folder), study.sheet.file, **shared, **study.options)
-    return _keep(work, study, result)
+        if study.model:
+            result: Result[Any] = commands.predict(model_file(study.model.folder), study.sheet.file, **options)
+        else:
+            result = COMMANDS[study.command](study.sheet.file, study.target, jobs=1, **options)
+    found = result.details
+    store.save(work.folder, "findings", found if isinstance(found, lab.Contest) else replace(found, model=None))
+    store.save(work.folder, "notes", result.input_notes)
+    if isinstance(found, lab.Training):
+        save_model(result, model_file(work.folder))
+    return lambda: Study.objects.filter(pk=study.pk).update(folder=work.folder)
 
 
 def result_of(study: Study, lang: Language) -> Result[Any]:
-    kind: Any = lab.Prediction if study.model else lab.Training
-    model, _ = open_model(model_file((study.model or study).folder))
-    details = replace(store.load(study.folder, "findings", kind), model=model)
-    notes = store.load(study.folder, "notes", tuple)
-    return Result(
-        details, prediction_report if study.model else training_report, lang, notes, (Path(study.sheet.file),)
-    )
+    kind, report = REPORTS[study.command]
+    details = store.load(study.folder, "findings", kind)
+    if kind is not lab.Contest:
+        details = replace(details, model=open_model(model_file((study.model or study).folder))[0])
+    return Result(details, report, lang, store.load(study.folder, "notes", tuple), (Path(study.sheet.file),))
 
 
 def model_file(folder: str) -> Path:
@@ -78,9 +87,3 @@ def _beside(sheet: Sheet) -> Iterator[None]:
         raise InputError(Message("study.upload_gone"))
     with chdir(store.place(sheet.upload)):
         yield
-
-
-def _keep(work: Work, study: Study, result: Result[Any]) -> Commit:
-    store.save(work.folder, "findings", replace(result.details, model=None))
-    store.save(work.folder, "notes", result.input_notes)
-    return lambda: Study.objects.filter(pk=study.pk).update(folder=work.folder)

@@ -38,7 +38,7 @@ def lab(visit: Visit) -> HttpResponse:
     rows = [
         (
             study.pk,
-            *(minute(study.created), study.sheet.file, study.target, "predict" if study.model else "train"),
+            *(minute(study.created), study.sheet.file, study.target, study.command),
             "done" if study.folder else "running" if study.job and study.job.active else "failed",
         )
         for study in _studies(visit).order_by("-pk")
@@ -61,8 +61,10 @@ def sheet(visit: Visit, number: int) -> HttpResponse:
     form = TrainingForm(visit, found.columns, {"target": last.target, **last.options} if last else {})
     if form.is_valid():
         options = {name: value for name, value in form.given.items() if value is not False}
-        return _start(visit, "train", Study(sheet=found, target=options.pop("target"), options=options))
-    return visit.render("lab/sheet.html", sheet=found, form=form, unfolded=bool(last and last.options))
+        return _start(visit, Study(sheet=found, target=options.pop("target"), options=options))
+    return visit.render(
+        "lab/sheet.html", sheet=found, form=form, unfolded=any(name in form.initial for name in form.knobs)
+    )
 
 
 @page(*STAFF, post=True)
@@ -76,20 +78,20 @@ def study(visit: Visit, number: int) -> HttpResponse:
     if not found.folder:
         back = reverse("study", args=[found.model_id]) if found.model else reverse("sheet", args=[found.sheet_id])
         return visit.render("jobs/job.html", job=found.job, back=back)
-    form = NewRowsForm(visit, "predict")
-    if form.is_valid() and not found.model:
+    form, trained = NewRowsForm(visit, "predict"), found.command == "train"
+    if form.is_valid() and trained:
         rows = _uploaded(visit, form)
         rows.save()
         options = {"blanks": form.cleaned_data["blanks"]}
-        return _start(visit, "predict", Study(sheet=rows, model=found, target=found.target, options=options))
+        return _start(visit, Study(sheet=rows, model=found, target=found.target, options=options))
     result, wanted = result_of(found, visit.words.lang), f".{visit.request.GET.get('download')}"
     if wanted in (".html", ".xlsx", ".csv"):
         return visit.download(result.report, wanted, of_records=False)
-    if wanted == ".model" and not found.model:
+    if wanted == ".model" and trained:
         return visit.attachment(model_file(found.folder).read_bytes(), found.target, wanted)
-    if wanted in EXPORTS:
+    if wanted in EXPORTS and trained:
         return visit.attachment(EXPORTS[wanted](result.details.model), found.target, wanted)
-    downloads = [] if found.model else [(f"?download={name}", f"study.download_{name}") for name in ("model", "mat")]
+    downloads = [(f"?download={name}", f"study.download_{name}") for name in ("model", "mat") if trained]
     context = {"report": result.report, "study": found, "form": form, "downloads": downloads, "above": "lab/study.html"}
     return visit.render(result.report.template, **result.report.page(), **context)
 
@@ -100,8 +102,8 @@ def _uploaded(visit: Visit, form: TableForm) -> Sheet:
 
 
 @transaction.atomic
-def _start(visit: Visit, task: str, study: Study) -> HttpResponse:
+def _start(visit: Visit, study: Study) -> HttpResponse:
     study.save()
-    study.job = enqueue(f"lab.{task}", visit.account, reverse("study", args=[study.pk]), number=study.pk)
+    study.job = enqueue("lab.run", visit.account, reverse("study", args=[study.pk]), number=study.pk)
     study.save()
     return visit.redirect("study", study.pk)
