@@ -44,6 +44,7 @@ def test_the_same_answers_are_stored_alike_whoever_gave_which_and_in_whatever_or
         school.close(lesson)
         stored.append((while_open, Answers.objects.values("sheets", "topics", "comments").get(round=lesson)))
     assert stored[0] == stored[1]
+    assert b"2026000" not in stored[0][0]
     assert stored[0][1]["comments"] == [f"remark-{n}" for n in range(6)]
 
 

@@ -37,7 +37,7 @@ def student_lessons(visit: Visit) -> StudentLessons:
     own = Round.objects.filter(theirs).select_related("taught")
     running = own.filter(closed=False, opens__lte=now, closes__gt=now).order_by("closes")
     return StudentLessons(
-        [lesson for lesson in running if student not in boxes.read(lesson.token).students],
+        [lesson for lesson in running if student not in boxes.read(lesson.token)],
         list(own.exclude(reply="").order_by("-replied", "-pk")[:LATEST_REPLIES]),
     )
 
@@ -55,7 +55,7 @@ def answer(visit: Visit, token: str) -> HttpResponse:
     elif account.username not in roster_of(visit.snapshot).students_of(lesson.taught):
         return refusal(visit.request, 403, Message("lesson.not_enrolled"))
     form = AnswerForm(visit, lesson)
-    if state == "open" and account.username in boxes.read(token).students:
+    if state == "open" and account.username in boxes.read(token):
         state = "answered"
     elif state == "open" and form.is_valid():
         state = "thanks" if rounds.hand_in(lesson, account.username, form.answer) else "over"

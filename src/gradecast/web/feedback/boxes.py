@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.utils.crypto import salted_hmac
 
 from gradecast.feedback.anonymity import MINIMUM
 
@@ -35,6 +36,8 @@ class Answer(NamedTuple):
 class Box:
     """A sheet is a difficulty and then the scores, which the network needs together. A comment may give its author
     away, and so lies apart from them.
+
+    `students` are digests under the site's secret key, so that copies of the box alone name nobody.
     """
 
     students: list[str] = field(default_factory=list)
@@ -42,8 +45,11 @@ class Box:
     topics: list[list[str]] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
 
+    def __contains__(self, student: str) -> bool:
+        return _digest(student) in self.students
+
     def add(self, student: str, answer: Answer) -> None:
-        insort(self.students, student)
+        insort(self.students, _digest(student))
         insort(self.sheets, [answer.problem, *answer.scores])
         if answer.topics:
             insort(self.topics, sorted(answer.topics))
@@ -63,6 +69,10 @@ class Box:
         }
 
 
+def _digest(student: str) -> str:
+    return salted_hmac("lesson round", student, algorithm="sha256").hexdigest()[:20]
+
+
 def folder() -> Path:
     return Path(settings.DATA_FOLDER, "open-rounds")
 
@@ -78,7 +88,7 @@ def read(token: str) -> Box:
 
 def write(token: str, box: Box) -> None:
     """The caller holds the round's lock. On return, the box is on the disk."""
-    folder().mkdir(parents=True, exist_ok=True)
+    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = folder() / f"{token}.part"
     try:
         with draft.open("wb") as file:

@@ -49,7 +49,7 @@ def hand_in(lesson: Round, student: str, answer: Answer) -> bool:
         if Round.objects.select_for_update().get(pk=lesson.pk).state != "open":
             return False
         box = boxes.read(lesson.token)
-        if student not in box.students:
+        if student not in box:
             box.add(student, answer)
             boxes.write(lesson.token, box)
     return True
