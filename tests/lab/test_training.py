@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,6 +10,7 @@ from gradecast import lab
 from gradecast.lab import Options
 from gradecast.lab.scores import number_scores
 from gradecast.messages import LANGUAGES, InputError
+from gradecast.reports.training_report import verdict_line
 
 
 def codes(result):
@@ -21,6 +24,21 @@ def test_the_default_beats_both_baselines_and_ranks_the_factors(blended):
     assert blended.scores["network"].rmse < 4 < 8 < blended.scores["least-squares"].rmse
     assert [factor.column for factor in blended.factors] == ["平时", "期中", "专业", "借书"]
     assert codes(blended) == {"left_out_identifier", "left_out_protected", "blanks_filled", "refitted"}
+
+
+def test_a_blank_is_filled_from_the_training_rows_alone():
+    table = pl.DataFrame({"x": np.arange(40.0) ** 2, "y": np.arange(40.0) % 7})
+    result = lab.train(table, "y", Options(hidden=(2,), epochs=1, split=(25, 75)))
+    trained_on = table["x"].gather(np.setdiff1d(np.arange(40), result.held_out["row"]))
+    (learnt,) = result.model.encoder.inputs
+    assert (learnt.least, learnt.fill, learnt.most) == (trained_on.min(), trained_on.median(), trained_on.max())
+
+
+@pytest.mark.parametrize(
+    ("lead", "code"), [(0.005, "level"), (0.03, "ahead_maybe"), (0.05, "ahead"), (-0.05, "behind")]
+)
+def test_a_lead_is_called_clear_only_beyond_two_standard_errors(blended, lead, code):
+    assert verdict_line(replace(blended, lead=lead, lead_error=0.02)).code == f"training.{code}"
 
 
 def test_ranges_hold_about_four_new_rows_in_five(blended, marks):

@@ -20,7 +20,7 @@ from gradecast.web.in_term.calendar import Calendar
 from gradecast.web.in_term.demo import tables_to_load
 from gradecast.web.in_term.kept import in_force, records_from
 from gradecast.web.in_term.models import Term, Upload
-from gradecast.web.in_term.updates import keep_up
+from gradecast.web.in_term.updates import confirm, keep_up
 from gradecast.web.in_term.uploads import class_address
 from gradecast.web.jobs.models import Job
 from gradecast.web.outbox.models import Letter
@@ -174,10 +174,12 @@ def test_a_teacher_corrects_columns_and_signs_and_the_days_uploads_all_count(sch
     assert "What does “补” mean?" in page.text
     checked = page.press("Read again", word_0="late").finished()
     assert [row["work_item"] for row in checked.rows("work_items")] == ["Team", "Essay 1", "Essay 2"]
+    stale = Upload.objects.latest("pk")
     reading = checked.press("Read again", column_3="ignore")
-    checked.press("Use these records")
-    assert not in_force()
+    confirm(Upload.objects.latest("pk"))
     page = reading.finished()
+    confirm(stale)
+    assert not in_force()
     assert [(row["work_item"], row["handed_in"]) for row in page.rows("work_items")] == [
         ("Essay 1", "7"),
         ("Essay 2", "7"),
