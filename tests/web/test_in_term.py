@@ -169,11 +169,11 @@ def test_a_teacher_corrects_columns_and_signs_and_the_days_uploads_all_count(sch
         f"{n},{'missing,missing' if i == 0 else '80,补' if i == 1 else '80,80'},{i % 3 + 1}\n"
         for i, n in enumerate(ADAS)
     )
-    page = school.preview("Reg,Essay 1,Essay 2,Team\n" + "".join(rows))
+    page = school.preview("Reg,Essay 1,Essay 2,Desk\n" + "".join(rows))
     page = page.press("Read again", column_0="student").finished()
     assert "What does “补” mean?" in page.text
     checked = page.press("Read again", word_0="late").finished()
-    assert [row["work_item"] for row in checked.rows("work_items")] == ["Team", "Essay 1", "Essay 2"]
+    assert [row["work_item"] for row in checked.rows("work_items")] == ["Desk", "Essay 1", "Essay 2"]
     stale = Upload.objects.latest("pk")
     reading = checked.press("Read again", column_3="ignore")
     confirm(Upload.objects.latest("pk"))
