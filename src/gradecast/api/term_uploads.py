@@ -76,7 +76,7 @@ def open_files(
 ) -> tuple[list[Grid], Settings, list[FoundColumn]]:
     """The sheets and settings to read with, and the columns that could be corrected."""
     grids, settings = read_grids(files, settings.encoding), with_choices(settings, corrections.roles)
-    return [*map(corrections.applied_to, grids)], settings, find_columns(grids, ROLES, settings)
+    return [*map(corrections.applied_to, grids)], settings, find_columns(grids, ROLES, settings, "in_term")
 
 
 def unknown_words(problems: Sequence[Message]) -> dict[str, Sequence[str]]:

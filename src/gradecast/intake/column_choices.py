@@ -59,7 +59,9 @@ def with_choices(settings: Settings, choices: Mapping[str, str]) -> Settings:
     columns, headers, taken = dict(settings.columns), dict(settings.words.headers), set[str]()
     for name, role in choices.items():
         # The settings name one column for a role. Any more become the school's own words for it.
-        if role in taken or (role == IGNORE and not name.startswith("@")):
+        if role == IGNORE and role in taken and name.startswith("@"):
+            columns[role] += f" {name}"
+        elif role in taken or (role == IGNORE and not name.startswith("@")):
             headers[role] = (*headers.get(role, ()), name)
         else:
             columns[role] = name

@@ -48,14 +48,16 @@ class RoleFinder:
         for role in self.roles:
             best = min((rank[role] for rank in ranks.values() if role in rank), default=None)
             if best is not None:
-                assigned[role] = [column for column, rank in ranks.items() if rank.get(role) == best]
+                # Each column that is to be ignored is, however it was named.
+                wanted = [column for column, rank in ranks.items() if role in rank]
+                assigned[role] = [column for column in wanted if role == "ignore" or ranks[column][role] == best]
                 ranks = {column: rank for column, rank in ranks.items() if column not in assigned[role]}
                 self.used.update([role] if best < 0 else [])
         return assigned
 
     def _ranks(self, column: Column) -> dict[str, int]:
         letters = column_letters(column.index)
-        by_letter = {role: -2 for role, name in self.chosen.items() if name == f"@{letters}"}
+        by_letter = {role: -2 for role, name in self.chosen.items() if f"@{letters}" in name.split()}
         return by_letter or next(filter(None, map(self.recognise, column.readings)), {})
 
     def unused_choices(self, block: Block) -> list[Message]:

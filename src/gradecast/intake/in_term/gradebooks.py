@@ -83,7 +83,8 @@ def _presence_column(sheet: Sheet, item: Item) -> Column | None:
     named = re.search(WORDS["sheets"]["attendance"], plain(f"{item.title} {sheet.name} {' '.join(sheet.titles)}"))
     lesson = not item.title or _moment_in(sheet, item.title) != (None, None)
     known = said & PRESENCE.keys()
-    if named and said and (2 * len(known) >= len(said) or (said <= {"0", "1"} and lesson)):
+    # An attendance sheet's empty columns are lessons still to come.
+    if named and (said or item.title) and (2 * len(known) >= len(said) or (said <= {"0", "1"} and lesson)):
         return column
     return column if {word for word in known if word not in WORK and not (word.isascii() and len(word) == 1)} else None
 

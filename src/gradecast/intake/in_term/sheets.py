@@ -26,8 +26,8 @@ from gradecast.records.in_term import TIME, WEEK
 WORDS = load_words("in_term")
 # Each of these has one column in a sheet. The other roles may come again under each item.
 DETAILS = (
-    *("student", "name", "first_name", "last_name", "login", "course", "course_name", "term", "year", "section"),
-    *("class", "teacher", "remark", "available", "enrolment", "as_of", "ignore", "action", "resource", "kind"),
+    *("ignore", "student", "name", "first_name", "last_name", "login", "course", "course_name", "term", "year"),
+    *("section", "class", "teacher", "remark", "available", "enrolment", "as_of", "action", "resource", "kind"),
     *("seconds", "borrowed", "online_from", "online_to", "leave_from", "leave_to"),
 )
 FIELDS = (
@@ -128,7 +128,9 @@ def open_sheet(
     block: Block, finder: RoleFinder, own: Binding, fallback: Binding, courses: pl.DataFrame | None, problems: Problems
 ) -> Sheet:
     vocabulary, block = finder.vocabulary, _with_row_above(block)
-    assigned = finder.assign(replace(block, columns=tuple(c for c in block.columns if not is_platform_item(c))))
+    ignored = finder.assign(block).get("ignore", [])
+    details_or_fields = tuple(c for c in block.columns if c in ignored or not is_platform_item(c))
+    assigned = finder.assign(replace(block, columns=details_or_fields))
     assigned = _settle_student(block, assigned)
     if "time" not in assigned and "score" in assigned:
         assigned.pop("action", None)  # A web page's column of buttons.
