@@ -126,7 +126,7 @@ def test_a_list_gives_staff_their_students_and_a_shared_name_gives_nobody_anothe
     t4,陈静,教师,,"""
     preview = upload_list(office, people)
     assert Account.objects.exclude(role="student").count() == 1
-    assert "share a name: 张伟." in preview.text
+    assert "two people: 张伟." in preview.text
     preview.press("Confirm")
     assert {name: reaches(name) for name in ("c1", "c2", "c3", "t1", "t2", "1024", "t4")} == {
         "c1": ["S1"],
@@ -138,6 +138,26 @@ def test_a_list_gives_staff_their_students_and_a_shared_name_gives_nobody_anothe
         "t4": ["C"],
     }
     assert "0 to add, 0 to change, 7 already so" in upload_list(office, people).text
+
+
+def test_a_name_that_the_files_show_to_be_shared_gives_the_first_account_nothing_of_the_others(office, codes):
+    more = """student,course,teacher,department,term,grade,counsellor,college
+    S1,D,赵 敏,Maths,2023-1,70,,
+    S2,E,赵敏,Maths,2023-1,70,,
+    S1,F,孙丽,Maths,2023-1,70,,
+    S1,G,孙丽,Music,2023-1,70,,
+    S4,H,周平(2001),,2023-1,70,吴静(3001),Law
+    S5,I,2002/周平/讲师,,2023-1,70,吴静(3002),Law"""
+    office.import_("marks", file("b.csv", more))
+    people = (
+        "t1,张伟,教师,\nt2,赵敏,教师,\nt3,孙丽,教师,Music\n2001,周平,教师,Law\n3001,吴静,辅导员,Law\nc9,无名,辅导员,"
+    )
+    listed = upload_list(office, f"工号,姓名,角色,学院\n{people}").press("Confirm").rows("accounts")
+    assert [reaches(name) for name in ("t1", "t2", "t3", "2001", "3001")] == [[], ["D", "E"], ["G"], ["H"], ["S4"]]
+    doubts = {row["username"]: row["match"][:8] for row in listed if row["match"]}
+    assert doubts == {"t1": "Name may", "t3": "Name may", "c9": "Named in"}
+    Account.objects.create(username="t4", name="赵 敏", role="teacher")
+    assert reaches("t2") == []
 
 
 def test_a_counsellors_name_in_two_colleges_needs_a_college(codes):
@@ -179,7 +199,7 @@ def test_the_draft_list_names_the_staff_in_the_files_and_can_be_uploaded_once_nu
             ("王老师", "S2"),
             ("李老师", "S3"),
             ("赵老师", "S3"),
-            ("张伟", "A", "B"),
+            ("张伟",),
             ("刘洋", "C"),
             ("陈静", "C"),
         ]

@@ -1,7 +1,7 @@
 """Accounts in bulk: students from the register, and anyone from a list."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
@@ -11,7 +11,8 @@ from gradecast.intake.account_lists import split_list
 from gradecast.messages import InputError, Message
 from gradecast.web.accounts.codes import no_password
 from gradecast.web.accounts.models import ADVISERS, COUNSELLOR, OFFICE, STUDENT, TEACHER, Account
-from gradecast.web.accounts.scope import PERSON, USERNAME
+from gradecast.web.accounts.names import PERSON, named_in, tight
+from gradecast.web.accounts.scope import USERNAME, counselled_by, doubtful_courses
 from gradecast.web.imports.records import Records
 
 DETAILS = ("name", "college", "email", "sees_aid", "assigned")
@@ -72,15 +73,29 @@ def planned(people: pl.DataFrame, by: Account) -> list[tuple[str, Account]]:
     return plans
 
 
-def namesakes_in(plans: list[tuple[str, Account]]) -> list[str]:
-    """The names that the list would leave to two people who cannot be told apart."""
-    staff = {one.username: one for one in Account.objects.exclude(role=STUDENT)} | {
-        one.username: one for _, one in plans
-    }
-    kinds = [(one, "teacher") for one in staff.values() if one.teaches]
-    kinds += [(one, one.college) for one in staff.values() if one.role == COUNSELLOR]
-    counts = Counter((one.name, kind) for one, kind in kinds)
-    return sorted({one.name for one, kind in kinds if one.name and counts[one.name, kind] > 1 and not one.assigned})
+def unmatched(records: Records, changed: Iterable[Account] = ()) -> dict[str, str]:
+    """The counsellors and teachers whom the files do not pick out, by user name: their name is `unclear`, or `absent`.
+
+    `changed` are accounts as they are about to be.
+    """
+    staff = {one.username: one for one in (*Account.objects.exclude(role=STUDENT), *changed)}.values()
+    counsellors, teachers = [one for one in staff if one.role == COUNSELLOR], [one for one in staff if one.teaches]
+    found = {}
+
+    named, shared = set(named_in(records.classes["teacher"])["name"]), set(records.shared_teachers["name"])
+    counts = Counter(tight(one.name) for one in teachers)
+    for one in (one for one in teachers if not one.assigned and one.username not in named):
+        if (name := tight(one.name)) not in named:
+            found[one.username] = "absent"
+        elif counts[name] > 1 or (name in shared and doubtful_courses(one, records)):
+            found[one.username] = "unclear"
+
+    students = records.transcript.students.select("college", "class", "counsellor").unique()
+    named = set(named_in(students["counsellor"])["name"])
+    for one in (one for one in counsellors if not one.assigned and one.username not in named):
+        if counselled_by(one, students, counsellors).is_empty():
+            found[one.username] = "unclear" if tight(one.name) in named else "absent"
+    return found
 
 
 @transaction.atomic

@@ -22,7 +22,7 @@ from gradecast.web.pages.uploads import save_uploads
 from gradecast.web.pages.visit import Visit, page
 
 LOG_ENTRIES = 5000
-STYLES: dict[str, Style] = dict.fromkeys(("account_role", "access", "change", "action", "page"), "word")
+STYLES: dict[str, Style] = dict.fromkeys(("account_role", "access", "match", "change", "action", "page"), "word")
 
 
 def _managed(visit: Visit) -> QuerySet[Account]:
@@ -46,8 +46,7 @@ def accounts(visit: Visit) -> HttpResponse:
     rows = _rows(visit, students)
     if visit.action in ("codes", "disable", "enable"):
         return _act(visit, visit.view(rows).picked(visit.request.POST))
-    taken = rows.table.frame["username"].implode()
-    missing = visit.scope.students.filter(pl.col("present").fill_null(True), ~USERNAME.is_in(taken)).height
+    missing = students and bulk.students_without_accounts(visit.scope.students).height
     return visit.render("accounts/accounts.html", rows=rows, form=form, students=students, missing=missing)
 
 
@@ -67,10 +66,15 @@ def _rows(visit: Visit, students: bool) -> Rows:
     else:
         own = {"account_role": ("role", pl.String), "college": pl.String, "last_sign_in": ("last_login", pl.Datetime)}
         frame = frame_of(found.exclude(role=STUDENT), **shared, **own)
+        frame = frame.with_columns(match=_match(bulk.unmatched(visit.records)))
     shown = ("username", "name", "account_role", "college", "class", "counsellor", "email", "access", "last_sign_in")
-    filters = ("account_role", "college", "counsellor", "access")
+    filters = ("account_role", "college", "counsellor", "access", "match")
     opens = {"username": (reverse("accounts") + "{}/", "id")}
-    return Rows(Table("accounts", frame, STYLES), shown, filters=filters, opens=opens, ticks="id")
+    return Rows(Table("accounts", frame, STYLES), (*shown, "match"), filters=filters, opens=opens, ticks="id")
+
+
+def _match(unmatched: dict[str, str]) -> pl.Expr:
+    return pl.col("username").replace_strict(unmatched, default=None, return_dtype=pl.String)
 
 
 def _act(visit: Visit, picked: pl.DataFrame) -> HttpResponse:
@@ -85,8 +89,9 @@ def _act(visit: Visit, picked: pl.DataFrame) -> HttpResponse:
     if picked.is_empty():
         raise InputError(Message("account.no_codes"))
     issued = codes.reset_access([Account(pk=pk, username=name) for pk, name in picked.select("id", "username").rows()])
-    frame = picked.select(pl.col("^(username|name|college|class)$"), code=pl.Series(issued))
-    about = Message("account.codes_note", link=visit.public_url("activate"), days=codes.VALID.days)
+    link = visit.public_url("activate")
+    frame = picked.select(pl.col("^(username|name|college|class)$"), activate_at=pl.lit(link), code=pl.Series(issued))
+    about = Message("account.codes_note", link=link, days=codes.VALID.days)
     return visit.export([Table("codes", frame)], ".xlsx", about)
 
 
@@ -112,7 +117,7 @@ def account_list(visit: Visit, number: int) -> HttpResponse:
         bulk.carry_out(plans)
         visit.tell("account.list_applied", added=counts["added"], changed=counts["changed"])
         return visit.redirect("accounts")
-    whole = visit.words("account.whole_school")
+    whole, unmatched = visit.words("account.whole_school"), bulk.unmatched(visit.records, (one for _, one in plans))
     rows = [
         (
             change,
@@ -128,11 +133,11 @@ def account_list(visit: Visit, number: int) -> HttpResponse:
     ]
     names = ["change", "username", "name", "account_role", "college", "assigned", "email", "sees_aid"]
     frame = pl.DataFrame(rows, names, orient="row").sort(pl.col("account_role") != "office", "change", "username")
-    listing = Rows(Table("accounts", frame, STYLES), filters=("change", "account_role"))
+    frame = frame.with_columns(pl.col(pl.String).replace("", None), match=_match(unmatched))
+    listing = Rows(Table("accounts", frame, STYLES), filters=("change", "account_role", "match"))
     everything = sum(one.runs_the_site and change != "same" for change, one in plans)
-    return visit.render(
-        "accounts/list.html", rows=listing, counts=counts, everything=everything, namesakes=bulk.namesakes_in(plans)
-    )
+    unclear = sorted(set(frame.filter(match="unclear")["name"]))
+    return visit.render("accounts/list.html", rows=listing, counts=counts, everything=everything, namesakes=unclear)
 
 
 @page(OFFICE, post=True)

@@ -1,6 +1,6 @@
 """The school's records as pages read them: small tables from memory, and marks straight from their file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import polars as pl
@@ -23,9 +23,11 @@ from gradecast.records.transcript import (
     failed,
 )
 from gradecast.web import store
+from gradecast.web.accounts.names import shared_teachers
 from gradecast.web.imports.models import Confirmation, Snapshot
 
 CLASS = ("term", "course", "section", "teacher")
+TEACHING = dict.fromkeys(("name", "course", "college"), pl.String)
 # A sitting that makes its student a member of the class.
 TAKING = (pl.col("attempt") != "resit") & ~pl.col("status").is_in(["void", "exempt", "withdrawn"])
 
@@ -34,7 +36,8 @@ TAKING = (pl.col("attempt") != "resit") & ~pl.col("status").is_in(["void", "exem
 class Records:
     """`transcript` has the students and courses, and no marks. `obstacles` say why there is no `standing`.
 
-    `terms` has a row for each term, and `classes` one for each section of a course in a term.
+    `terms` has a row for each term, and `classes` one for each section of a course in a term. `shared_teachers` has
+    the courses under each name that may mean two teachers.
     """
 
     transcript: Transcript
@@ -43,6 +46,7 @@ class Records:
     standing: Standing | None = None
     obstacles: tuple[Message, ...] = ()
     folder: str = ""
+    shared_teachers: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=TEACHING))
 
     def sittings(self, *conditions: pl.Expr, **equal: str) -> pl.DataFrame:
         """Marks, and as `enrolled` the roster's rows that have none. Finding one student's is quickest."""
@@ -122,7 +126,17 @@ def _save_sittings(folder: str, transcript: Transcript, roster: pl.DataFrame) ->
         fail_rate=failed(bare.scale).mean(),
     )
     bare = replace(bare, term_labels={term: bare.label(term) for term in terms["term"]})
-    return Records(bare, terms.with_columns(finished=pl.col("term").is_in(finished)).sort("term"), classes.sort(CLASS))
+    terms = terms.with_columns(finished=pl.col("term").is_in(finished)).sort("term")
+    return Records(bare, terms, classes.sort(CLASS), shared_teachers=shared_teachers(_teaching(sittings, bare)))
+
+
+def _teaching(sittings: pl.DataFrame, transcript: Transcript) -> pl.DataFrame:
+    """Who teaches what for which college: the course's department, or else that of most of the class."""
+    places = sittings.lazy().filter(TAKING, pl.col("teacher").is_not_null())
+    places = places.join(transcript.students.lazy().select("student", "college"), on="student")
+    classes = places.group_by(CLASS).agg(pl.col("college").drop_nulls().mode().min())
+    classes = classes.join(transcript.courses.lazy().select("course", "department"), on="course", how="left")
+    return classes.select("teacher", "course", college=pl.coalesce("department", "college")).unique().collect()
 
 
 def without_marks(transcript: Transcript) -> Transcript:
