@@ -1,15 +1,22 @@
 addEventListener("DOMContentLoaded", async () => {
+  document.querySelectorAll("nav [aria-current]").forEach(here => {
+    here.parentNode.scrollLeft = here.offsetLeft - here.parentNode.clientWidth / 2;
+  });
   await Promise.all([...document.querySelectorAll("[data-chart]")].map(box => Plotly.newPlot(box, JSON.parse(box.dataset.chart))));
   document.body.dataset.charts = "ready";
 });
 
-addEventListener("submit", event => {
-  const question = event.submitter?.dataset.ask;
-  if (question && !confirm(question)) event.preventDefault();
-});
+function askFirst(event, element) {
+  if (element?.dataset.ask && !confirm(element.dataset.ask)) event.preventDefault();
+}
 
-addEventListener("click", ({target}) => {
+addEventListener("submit", event => askFirst(event, event.submitter));
+
+addEventListener("click", event => {
+  const {target} = event;
   if (target.matches("[data-print]")) print();
+  if (target.matches("a[href^='#']")) document.getElementById(target.hash.slice(1))?.closest("details")?.setAttribute("open", "");
+  if (target.matches("a")) askFirst(event, target);
 });
 
 addEventListener("change", ({target}) => {
