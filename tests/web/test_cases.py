@@ -52,6 +52,10 @@ def issued(school):
     return school
 
 
+def next_steps(office):
+    return {text.split()[0] for text in office.get("/").tree.xpath('//*[@id="next"]//strong/text()')}
+
+
 def states():
     return list(Case.objects.order_by("student", "pk").values_list("student", "level", "state"))
 
@@ -188,9 +192,12 @@ def test_what_is_late_is_listed_as_overdue(issued):
 
 def test_the_next_round_lifts_one_warning_and_continues_the_other(issued):
     assert "give the reason" in issued.case(issued.office, "1").press("Lift the warning").text
+    assert not {"Lift", "Draw", "Issue"} & next_steps(issued.office)
     issued.office.import_("marks", file("b.csv", f"{HEADER}1,A,2023-2,70,12\n2,B,2023-2,70,14\n"))
-    issued.office.get("/cases/liftable/").press("Lift the warning", every="1").press("Draw up the drafts")
-    issued.issue()
+    assert {"Lift", "Draw"} <= next_steps(issued.office)
+    issued.office.get("/").follow("Lift the").press("Lift the warning", every="1").press("Draw up the drafts")
+    assert "1 student has no account, and could not be told" in issued.issue().text
+    assert not {"Lift", "Draw", "Issue"} & next_steps(issued.office)
     assert states() == [("1", "yellow", "lifted"), ("2", "red", "continued"), ("2", "yellow", "issued")]
     assert Case.objects.get(state="issued").number == "2023-2-0001"
     assert "This warning was lifted" in issued.ann.get("/messages/").follow("An update").text
@@ -201,3 +208,13 @@ def test_ticks_for_another_counsellors_cases_do_nothing(cast):
     count = theirs.count()
     page = cast.other_counsellor.post("/cases/drafts/", action="check", tick=[case.pk for case in theirs])
     assert ("Nothing was ticked" in page.text, theirs.count(), count > 0) == (True, count, True)
+
+
+def test_the_offices_home_counts_those_whom_the_register_does_not_place(school):
+    school.office.import_("marks", file("b.csv", f"{HEADER}4,A,2023-1,40,12\n4,B,2023-1,90,1\n"))
+    home = school.office.get("/")
+    assert [(row["counsellor"], row["warned"]) for row in home.rows("by_counsellor")] == [
+        ("Wang", "2"),
+        ("Not stated", "1"),
+    ]
+    assert "3 at a warning level Of 4" in home.text

@@ -70,6 +70,11 @@ def test_a_run_is_scored_when_the_marks_arrive_and_unscored_when_they_are_undone
     scores = cast.office.get(f"/forecasts/{run.pk}/outcome/").rows("backtest")
     assert [row["method"] for row in scores] == ["Pooled networks", "Student + course average", "Course average"]
     assert run.outcome_figures["mae"] == pytest.approx((pairs["predicted"] - pairs["grade"]).abs().mean())
+    listed = cast.office.get(f"/forecasts/{run.pk}/")
+    assert listed.path.endswith("/students/")
+    assert "Let them see" not in listed.text
+    assert "only while its term lasts" in cast.office.post(listed.path, action="release", every="1").text
+    assert f"to talk to, {run.outcome_figures['right']:.0%} failed a course" in listed.follow("How it did").text
     last_term = Import.objects.filter(kind="marks").latest("pk")
     cast.office.get(f"/imports/{last_term.pk}/").press("Undo this import").finished()
     assert "Once the marks of" in cast.office.get(f"/forecasts/{run.pk}/outcome/").text

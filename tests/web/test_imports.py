@@ -69,7 +69,9 @@ def test_one_of_two_columns_with_the_same_header_is_chosen_by_menu(office):
 def test_a_file_uploaded_as_the_wrong_kind_is_read_again_as_the_right_one(office):
     office.import_("marks", file("a.csv", FIRST))
     refused = office.upload("marks", file("r.csv", "学号,姓名,辅导员\n01,甲,王老师\n"))
-    refused.press("Read again", kind="register").finished().press("Confirm the import").finished()
+    assert "If this is a roster or the register" in refused.text
+    done = refused.press("Read again", kind="register").finished().press("Confirm the import").finished()
+    assert done.follow("Next: ").path == "/imports/?kind=roster"
     assert records().transcript.students["counsellor"][0] == "王老师"
 
 
@@ -169,7 +171,7 @@ def test_discarding_deletes_the_files(office):
 )
 def test_a_file_that_is_no_table_is_named_in_a_plain_refusal(office, name, contents):
     text = office.upload("marks", file(name, contents)).text
-    assert "cannot be imported as they stand" in text
+    assert "Nothing was imported" in text
     assert text.count(name[:5]) >= 2
 
 

@@ -80,6 +80,13 @@ def forecast_page(
     }
 
 
+def some_of(courses: list[str], most: int = 3) -> Message | list[str]:
+    """The first few, and how many there are."""
+    if len(courses) <= most:
+        return courses
+    return Message("common.more_courses", first=courses[:most], more=len(courses) - most, count=len(courses))
+
+
 def _no_courses(forecast: Forecast) -> Message:
     return Message("forecast.no_courses_inferred" if forecast.roster_source == "inferred" else "forecast.no_courses")
 
@@ -90,9 +97,8 @@ def _cards(forecast: Forecast, counts: Mapping[str, int], words: Words) -> list[
     about_students = words(code, count=forecast.students.height)
     if counts["students_without_evidence"]:
         about_students += " " + words("forecast.card_unknown", count=counts["students_without_evidence"])
-    worst = [title_of(course, forecast.transcript) for course in forecast.courses.filter("at_risk")["course"][:3]]
-    worst += ["…"] * (at_risk > len(worst))
-    about_courses = words("forecast.card_courses_detail", courses=worst) if worst else words(_no_courses(forecast))
+    worst = some_of([title_of(course, forecast.transcript) for course in forecast.courses.filter("at_risk")["course"]])
+    about_courses = words("forecast.card_courses_detail", courses=worst) if at_risk else words(_no_courses(forecast))
     trust = ("–", words("forecast.card_untested"), words("forecast.untested"))
     if forecast.backtest and not forecast.backtest.thin and forecast.backtest.talk_list["right"] is not None:
         tested = forecast.backtest.talk_list
@@ -138,7 +144,10 @@ def _students(outlook: Outlook | None, table: Table, words: Words) -> Listing:
             outlook=pl.concat_str(lines, separator="\n", ignore_nulls=True),
             gravity=pl.sum_horizontal(chances.values()).cast(pl.String),
         )
-        sort_by["outlook"] = "gravity"
+        frame = frame.with_columns(
+            severity=pl.col("level").cast(pl.Enum(outlook.levels), strict=False).to_physical().cast(pl.String)
+        )
+        sort_by |= {"outlook": "gravity", "level": "severity"}
     columns = ("rank", "student", "name", "class", "at_stake", "watch", "reasons", "help", "level", "outlook")
     return Listing(
         replace(table, frame=frame),

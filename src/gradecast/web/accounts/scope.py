@@ -115,6 +115,6 @@ def counsellors_of(records: Records, students: Collection[str]) -> list[Account]
     everyone, wanted = records.transcript.students, pl.Series(list(students), dtype=pl.String).implode()
 
     def has_one(account: Account) -> bool:
-        return counselled_by(account, everyone, counsellors)["student"].is_in(wanted).any()
+        return account.is_active and counselled_by(account, everyone, counsellors)["student"].is_in(wanted).any()
 
     return list(filter(has_one, counsellors))

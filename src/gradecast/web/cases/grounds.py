@@ -54,6 +54,11 @@ def provisional_students(records: Records) -> set[str]:
     return set(records.standing.students.filter("provisional")["student"]) if records.standing else set()
 
 
+def cleared_students(records: Records) -> set[str]:
+    """Those whom the standing in force puts at no level."""
+    return set(records.standing.students.filter(severity=0)["student"]) if records.standing else set()
+
+
 def who(records: Records, students: list[str]) -> dict[str, dict[str, str | None]]:
     rows = records.transcript.students.filter(pl.col("student").is_in(students)).select("student", *WHO)
     return {row.pop("student"): row for row in rows.iter_rows(named=True)}

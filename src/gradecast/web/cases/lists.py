@@ -7,8 +7,8 @@ import polars as pl
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from gradecast.web.cases.grounds import cleared_students, provisional_students
 from gradecast.web.cases.models import OPEN, PENDING, Case, Contact
-from gradecast.web.cases.steps import cleared_students
 from gradecast.web.pages.lists import frame_of
 from gradecast.web.pages.visit import Visit
 
@@ -45,7 +45,7 @@ def case_frame(visit: Visit, ended: bool = False, **conditions: Any) -> pl.DataF
         ended=pl.Datetime,
     ).with_columns(pl.col("opened", "acknowledged", "ended").str.head(10).str.to_date("%Y-%m-%d"))
     cases = with_details(visit, cases).join(latest_contacts(visit), on="student", how="left")
-    today, standing = timezone.localdate(), visit.records.standing
+    today = timezone.localdate()
     overdue = (
         pl.when(~IS_OPEN | pl.col("present").eq_missing(False))
         .then(None)
@@ -56,14 +56,19 @@ def case_frame(visit: Visit, ended: bool = False, **conditions: Any) -> pl.DataF
         .when(STATE == "issued", pl.col("acknowledged").is_null(), pl.col("opened") < today - TO_ACKNOWLEDGE)
         .then(pl.lit("acknowledgement"))
     )
-    waiting = standing.students.filter("provisional")["student"].to_list() if standing else []
     return cases.with_columns(
         number=pl.format("{}-{}", "term", pl.col("serial").cast(pl.String).str.zfill(4)),
         overdue=overdue,
         remark=pl.when(~pl.col("present")).then(pl.lit("away")).when("commented").then(pl.lit("commented")),
-        provisional=pl.when(IS_PENDING, pl.col("student").is_in(waiting)).then(True),
+        provisional=pl.when(IS_PENDING, pl.col("student").is_in(list(provisional_students(visit.records)))).then(True),
         liftable=(STATE == "issued") & pl.col("student").is_in(list(cleared_students(visit.records))),
     ).sort("severity", "term", "student", descending=[True, True, False])
+
+
+def severity_tone(visit: Visit) -> pl.Expr:
+    """Red is for the regulation's worst level alone."""
+    worst = len(visit.records.standing.rulebook.names) if visit.records.standing else 0
+    return pl.when(pl.col("severity") >= worst).then(pl.lit("high")).otherwise(pl.lit("medium"))
 
 
 def latest_contacts(visit: Visit) -> pl.DataFrame:

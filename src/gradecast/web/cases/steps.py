@@ -14,7 +14,7 @@ from django.utils import timezone
 from gradecast.messages import InputError, Message
 from gradecast.web.accounts.models import STUDENT, Account, School, student_accounts
 from gradecast.web.accounts.scope import counsellors_of
-from gradecast.web.cases.grounds import due_warnings, is_current, provisional_students, who
+from gradecast.web.cases.grounds import cleared_students, due_warnings, is_current, provisional_students, who
 from gradecast.web.cases.models import OPEN, PENDING, Case, Contact, Event
 from gradecast.web.forecasts.models import Run
 from gradecast.web.imports.models import Snapshot
@@ -68,7 +68,10 @@ def dismiss(numbers: Sequence[int], by: Account, note: str) -> int:
 
 @transaction.atomic
 def issue(numbers: Sequence[int], by: Account, even_provisional: bool = False) -> Counter[str]:
-    """Confirm checked warnings: each gets its number, and the student is told. Counts why any were held back."""
+    """Confirm checked warnings: each gets its number, and the student is told.
+
+    Counts those `issued`, those of them `untold` for want of an account, and why any were held back.
+    """
     records, now = _locked_records(), timezone.now()
     if confirmation_of(Snapshot.latest()) is None:
         raise InputError(Message("case.regulation_first"))
@@ -90,10 +93,10 @@ def issue(numbers: Sequence[int], by: Account, even_provisional: bool = False) -
         for serial, case in enumerate(ready, last + 1):
             Case.objects.filter(pk=case.pk).update(state=State.ISSUED, serial=serial, opened=now)
         _record(ready, "issued", by)
-        _tell_students(ready, "notice")
+        counts["untold"] = len(ready) - _tell_students(ready, "notice")
         news, key = Message("letter.warnings"), f"warnings {ready[0].term} {timezone.localdate(now)}"
         write(Note(counsellor, key, news, "/") for counsellor in counsellors_of(records, students))
-    return counts
+    return +counts
 
 
 @transaction.atomic
@@ -157,11 +160,6 @@ def remove_contact(contact: Contact) -> None:
     _settle_contacts(contact.student)
 
 
-def cleared_students(records: Records) -> set[str]:
-    """Those whom the standing in force puts at no level."""
-    return set(records.standing.students.filter(severity=0)["student"]) if records.standing else set()
-
-
 def _settle_contacts(student: str) -> None:
     """A case has had its talk once there is one from the day it was drawn up, or later."""
     theirs = Contact.objects.filter(student=student)
@@ -200,10 +198,12 @@ def _record(cases: Iterable[Case], step: str, by: Account, note: str = "") -> No
     Event.objects.bulk_create(Event(case=case, step=step, by=by, note=note) for case in cases)
 
 
-def _tell_students(cases: Sequence[Case], what: str) -> None:
+def _tell_students(cases: Sequence[Case], what: str) -> int:
+    """Gives the number of those who have an account to be told in."""
     accounts = student_accounts(case.student for case in cases)
     write(
         Note(accounts[case.student], f"{what} {case.pk}", Message(f"letter.{what}"), reverse("notice", args=[case.pk]))
         for case in cases
         if case.student in accounts
     )
+    return len(accounts)

@@ -12,8 +12,8 @@ from gradecast.messages import InputError, Message
 from gradecast.reports.report import Style, Table
 from gradecast.web.accounts.models import ADVISERS, OFFICE, STUDENT, Account
 from gradecast.web.cases import steps
-from gradecast.web.cases.grounds import due_warnings, is_current, provisional_students
-from gradecast.web.cases.lists import IS_OPEN, IS_PENDING, case_frame, contact_frame, in_scope
+from gradecast.web.cases.grounds import cleared_students, due_warnings, is_current, provisional_students
+from gradecast.web.cases.lists import IS_OPEN, IS_PENDING, case_frame, contact_frame, in_scope, severity_tone
 from gradecast.web.cases.models import PENDING, Case
 from gradecast.web.imports.records import confirmation_of
 from gradecast.web.pages.lists import Rows, student_address
@@ -75,17 +75,12 @@ def cases(visit: Visit, name: str = "") -> HttpResponse:
 
 def _rows(visit: Visit, name: str, frame: pl.DataFrame) -> Rows:
     wanted, columns = LISTS[name]
-    frame, standing, transcript = frame.filter(wanted), visit.records.standing, visit.records.transcript
+    frame, transcript = frame.filter(wanted), visit.records.transcript
     if name == "drafts":
         drafts = in_scope(visit, Case.objects.filter(state__in=PENDING)).values_list("pk", "basis__Grounds__rules")
         said = {pk: "\n".join(map(visit.words, from_json(rules))) for pk, rules in drafts}
         frame = frame.with_columns(grounds=pl.col("id").replace_strict(said, default=None, return_dtype=pl.String))
-    worst = len(standing.rulebook.names) if standing else 0
-    tones = {
-        "level": pl.when(pl.col("severity") >= worst).then(pl.lit("high")).otherwise(pl.lit("medium")),
-        "overdue": pl.lit("medium"),
-        "remark": pl.lit("medium"),
-    }
+    tones = {"level": severity_tone(visit), "overdue": pl.lit("medium"), "remark": pl.lit("medium")}
     headings = {"term": visit.words("case.round")}
     return Rows(
         Table(f"cases_{name}", frame, STYLES, headings, transcript.term_labels),
@@ -115,7 +110,7 @@ def case(visit: Visit, number: int) -> HttpResponse:
         outdated=pending and not is_current(found, due_warnings(visit.records, [found.student])),
         provisional=pending and found.student in provisional_students(visit.records),
         away=visit.records.transcript.students.filter(student=found.student, present=False).height,
-        liftable=found.student in steps.cleared_students(visit.records),
+        liftable=found.student in cleared_students(visit.records),
         forecasts=found.run and forecast_rows(visit, found.run, found.student),
         **contacts,
     )
@@ -152,6 +147,8 @@ def _act(visit: Visit, numbers: list[int]) -> HttpResponse:
         counts = steps.issue(numbers, by, bool(visit.request.POST.get("provisional")))
         if counts["issued"] or not counts:
             visit.tell("case.done_issue", count=counts["issued"])
+        if untold := counts.pop("untold", 0):
+            visit.warn(Message("case.untold", count=untold))
         visit.warn(*(Message(f"case.held_{why}", count=count) for why, count in counts.items() if why != "issued"))
     elif action == "check":
         visit.tell("case.done_check", count=steps.check(numbers, by))

@@ -87,6 +87,11 @@ def current_run(visit: Visit) -> Run | None:
     return next((run for run in latest_runs(visit) if run.term > visit.records.last_finished), None)
 
 
+def looks_ahead(visit: Visit, run: Run) -> bool:
+    """Whether a student may be shown the run: its term is not over, and its imports stand."""
+    return run.term > visit.records.last_finished and run.stands_in(visit.snapshot)
+
+
 def staleness(visit: Visit, run: Run | None) -> list[Message]:
     return [Message("run.outdated")] if run and run.snapshot_id != visit.snapshot.pk else []
 

@@ -1,4 +1,4 @@
-"""The steps of a run, in the order of its method. Each gives the variables of its template."""
+"""The tabs of a run. Each gives the variables of its template."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from gradecast.forecasting.backtest import Backtest
 from gradecast.forecasting.forecast import SIGNALS, Forecast
+from gradecast.forecasting.pooled import POOLED
 from gradecast.messages import Message
 from gradecast.reports.backtest_charts import stars_chart
 from gradecast.reports.backtest_report import trust_view
@@ -22,13 +23,14 @@ from gradecast.reports.week_report import week_basis, week_summary, weeks_view
 from gradecast.web.forecasts.kept import Worded, kept_of, outcome_for, worded_for
 from gradecast.web.forecasts.models import Run
 from gradecast.web.imports.models import Import
-from gradecast.web.imports.views import term_rows
+from gradecast.web.imports.term_list import term_rows
 from gradecast.web.in_term.models import Term
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit
 
 Context = dict[str, Any]
-NAMES = ("data", "related", "training", "backtest", "students", "courses", "forecasts", "chart", "outcome")
+METHOD = ("data", "related", "training", "backtest")
+ANSWER = ("students", "signals", "courses", "forecasts", "chart", "outcome")
 # The course networks' own tables, by the stage that shows them.
 NET_TABLES = {"data": ("cleaning",), "related": ("bands", "rules"), "training": ("sample", "nets", "inputs")}
 MOST_CITED = 3
@@ -48,11 +50,16 @@ class Stages:
         return kept_of(self.run).forecast
 
     @property
+    def stepwise(self) -> bool:
+        """Someone who chose a course or a method wants to see how it went. Anyone else wants the answer."""
+        return not self.run.week and (bool(self.run.course) or self.run.method != POOLED)
+
+    @property
     def names(self) -> tuple[str, ...]:
         if self.forecast.method == SIGNALS:
-            return ("data", "signals")
-        after = NAMES.index("students") + 1
-        return (*NAMES[:after], "signals", *NAMES[after:]) if self.forecast.in_term else NAMES
+            return ("signals", "data")
+        answer = tuple(name for name in ANSWER if name != "signals" or self.forecast.in_term)
+        return (*METHOD, *answer) if self.stepwise else (*answer, *reversed(METHOD))
 
     def context(self, name: str) -> Context:
         stage: Callable[[], Context] = getattr(self, name)
@@ -170,7 +177,15 @@ class Stages:
         if outcome is None:
             return {"trust": None, "job": self.run.score_job, "lead": Message("run.no_outcome", term=label)}
         lead = Message("run.outcome_lead", term=label, rows=outcome.rows.height)
-        return {"trust": trust_view(outcome, self.visit.words), "lead": lead}
+        trust, listed = trust_view(outcome, self.visit.words), outcome.talk_list
+        # The backtest's own wording speaks of past terms.
+        findings = [
+            Message("run.listed_first", **one.params) if one.code == "backtest.listed_first" else one
+            for one in trust["findings"]
+        ]
+        if not outcome.thin and listed["right"] is not None:
+            findings.insert(0, Message("run.outcome_list", **listed))
+        return {"trust": trust | {"findings": findings}, "lead": lead}
 
     def address(self, name: str) -> str:
         return reverse("stage", args=[self.run.pk, name])

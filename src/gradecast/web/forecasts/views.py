@@ -6,7 +6,6 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from gradecast.forecasting.forecast import SIGNALS
-from gradecast.forecasting.pooled import POOLED
 from gradecast.messages import InputError, Message
 from gradecast.reports.names import title_of
 from gradecast.reports.report import Style, Table
@@ -14,7 +13,7 @@ from gradecast.web import store
 from gradecast.web.accounts.models import ADVISERS, OFFICE
 from gradecast.web.cases.steps import open_cases
 from gradecast.web.forecasts.forms import RunForm
-from gradecast.web.forecasts.kept import current_run, visible_runs, worded_for
+from gradecast.web.forecasts.kept import current_run, looks_ahead, visible_runs, worded_for
 from gradecast.web.forecasts.models import Run
 from gradecast.web.forecasts.releases import release
 from gradecast.web.forecasts.stages import Stages
@@ -44,7 +43,8 @@ def runs(visit: Visit) -> HttpResponse:
     table = Table("runs", pl.DataFrame(rows, schema, orient="row"), styles | {"mae": decimals, "plain_mae": decimals})
     opens = dict.fromkeys(("at", "term"), (reverse("runs") + "{}/", "id"))
     shown = (*TEXTS[:2], FIGURES[0], *TEXTS[2:-1], *FIGURES[1:], "by")
-    return visit.render("forecasts/runs.html", rows=Rows(table, shown, filters=("term", "method"), opens=opens))
+    listing = Rows(table, shown, filters=("term", "method"), opens=opens)
+    return visit.render("forecasts/runs.html", rows=listing, current=current)
 
 
 @page(OFFICE, post=True)
@@ -64,9 +64,7 @@ def run(visit: Visit, number: int) -> HttpResponse:
     found = get_object_or_404(visible_runs(visit), pk=number)
     if not found.folder:
         return visit.render("jobs/job.html", job=found.job, back=reverse("new_run"))
-    # Someone who chose a course or a method wants to see how it went. Anyone else wants the answer.
-    first = "data" if found.course or found.method != POOLED else "students"
-    return visit.redirect("stage", number, first if first in Stages(visit, found).names else "signals")
+    return visit.redirect("stage", number, Stages(visit, found).names[0])
 
 
 @page(*ADVISERS, post=True)
@@ -82,6 +80,11 @@ def stage(visit: Visit, number: int, name: str) -> HttpResponse:
     label = stages.forecast.transcript.label(found.term)
     title = visit.words(code if found.week else "forecast.title", term=label, week=found.week)
     about = {"run": found, "heading": title, "scope": _scope(visit, found), "stage": name, "stages": stages.names}
+    about |= {
+        "stepwise": stages.stepwise,
+        "ahead": looks_ahead(visit, found),
+        "size": stages.worded.forecast.rows.height,
+    }
     return visit.render(f"forecasts/{name}.html", **context | about)
 
 
@@ -108,6 +111,8 @@ def act_on_students(visit: Visit, run: Run, rows: Rows) -> HttpResponse:
     if visit.action == "open":
         visit.tell("case.opened", count=open_cases(visit.records, students, run, visit.account))
     elif visit.action == "release":
+        if not looks_ahead(visit, run):
+            raise InputError(Message("run.cannot_release"))
         release(run, students, visit.account)
         visit.tell("run.released", count=len(students))
     return visit.reload()
@@ -119,4 +124,6 @@ def _finished(visit: Visit, number: int) -> Run:
 
 def _scope(visit: Visit, run: Run) -> str:
     course = run.course and title_of(run.course, visit.records.transcript)
-    return " · ".join(filter(None, (run.college, run.cohort, course))) or visit.words("run.everyone")
+    return " · ".join(filter(None, (run.college, run.cohort, course))) or visit.words(
+        "run.everyone" if visit.scope.everyone else "run.your_students"
+    )

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from gradecast.api.imports import Kind
 from gradecast.intake.changes import CHANGES
-from gradecast.records.transcript import PROTECTED, Attempt, Status, Transcript
+from gradecast.records.transcript import PROTECTED, Attempt, Status
 from gradecast.reports.names import course_title
 from gradecast.reports.report import Table
 from gradecast.web import store
@@ -18,10 +18,12 @@ from gradecast.web.accounts.models import OFFICE
 from gradecast.web.imports.forms import ReadingForm, UploadForm
 from gradecast.web.imports.models import Import
 from gradecast.web.imports.tasks import Preview, start
+from gradecast.web.imports.term_list import term_rows
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.uploads import save_uploads
 from gradecast.web.pages.visit import Visit, page
 from gradecast.web.pages.wording import minute
+from gradecast.web.students.next_steps import next_steps
 
 DRAFT, APPLIED = Import.State.DRAFT, Import.State.APPLIED
 CODES = {"status": get_args(Status), "attempt": get_args(Attempt), "course_type": ("required", "elective", "minor")}
@@ -63,6 +65,7 @@ def one_import(visit: Visit, number: int) -> HttpResponse:
     if upload.counts and not busy:
         context |= {"changes": _changes(visit, upload), "set_aside": _set_aside(upload)}
     outdated = upload.state == DRAFT and upload.compared_with != visit.snapshot.pk
+    context["next_step"] = next_steps(visit)[:1] if upload.state == APPLIED and not busy else []
     return visit.render("imports/import.html", busy=busy, outdated=outdated, **context)
 
 
@@ -124,9 +127,3 @@ def _set_aside(upload: Import) -> Rows | None:
     frame = store.scan_table(upload.folder, "set_aside").collect()
     table = Table("set_aside", frame, {"outcome": "word", "reason": "word"})
     return Rows(table, filters=("outcome", "reason", "file"), page_rows=10)
-
-
-def term_rows(terms: pl.DataFrame, transcript: Transcript) -> Rows:
-    frame = terms.reverse().with_columns(pl.col("^(marks|enrolled)$").replace(0, None))
-    table = Table("terms", frame, {"fail_rate": "percent"}, term_labels=transcript.term_labels)
-    return Rows(table, ("term", "students", "courses", "marks", "enrolled", "fail_rate"), page_rows=10)

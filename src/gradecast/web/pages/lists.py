@@ -145,7 +145,8 @@ class ListView:
     def menus(self) -> list[dict[str, Any]]:
         table, menus = self.listing.table, []
         for name in (name for name in self.listing.filters if name in table.frame.columns):
-            values = table.frame.select(pl.col(name).drop_nulls().unique().sort())
+            key = pl.col(self.listing.sort_by.get(name, name)).min().alias("\n")
+            values = table.frame.drop_nulls(name).group_by(name).agg(key).sort("\n", name).select(name)
             chosen = self.param(f"by.{name}")
             if values.height > MOST_CHOICES:
                 values = values.filter(pl.col(name).cast(pl.String) == chosen)

@@ -14,6 +14,9 @@ from gradecast.web.pages.assets import asset_url
 from gradecast.web.pages.menu import menu
 from gradecast.web.pages.wording import day, minute
 
+# A workbook of this many rows takes about five seconds to write.
+LONG_WORKBOOK = 50_000
+
 
 @cache
 def environment() -> Environment:
@@ -25,6 +28,7 @@ def environment() -> Environment:
         "csrf_token": get_token,
         "get_messages": get_messages,
         "menu": menu,
+        "long_workbook": LONG_WORKBOOK,
     }
     jinja.filters |= {"day": day, "minute": minute}
     return jinja

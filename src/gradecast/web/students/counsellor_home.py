@@ -11,14 +11,14 @@ from gradecast.messages import Message
 from gradecast.reports.listing import Listing
 from gradecast.reports.report import Style, Table
 from gradecast.reports.week_report import week_basis
-from gradecast.web.cases.lists import IS_OPEN, case_frame, latest_contacts, with_details
+from gradecast.web.cases.lists import IS_OPEN, case_frame, latest_contacts, severity_tone, with_details
 from gradecast.web.forecasts.kept import current_run, kept_of, latest_runs, staleness, worded
 from gradecast.web.forecasts.models import Run
 from gradecast.web.forecasts.stages import Stages
 from gradecast.web.forecasts.views import act_on_students
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit
-from gradecast.web.students.office_home import cases_card
+from gradecast.web.students.parts import cases_card
 from gradecast.web.students.week_signals import stale_classes, with_term_so_far
 
 WEEK = timedelta(days=7)
@@ -125,7 +125,7 @@ def _week(visit: Visit, present: pl.Series, forecast: pl.DataFrame, cases: pl.Da
     lines.insert(1, frame.select(due=pl.when(call="follow_up").then(due)).to_series())
     frame = frame.with_columns(because=pl.concat_str(map(pl.lit, lines), separator="\n", ignore_nulls=True))
     shown = ("name", "student", "class", "because", "watch", "reasons", "so_far", "help", "last_contact")
-    tones = {"because": pl.when(pl.col("call").is_in(["follow_up", "warning"])).then(pl.lit("medium"))}
+    tones = {"because": pl.when(pl.col("call").is_in(["follow_up", "warning"])).then(severity_tone(visit))}
     return Rows.of(
         Listing(replace(table, frame=frame), shown, tones, {"because": "call"}, filters=("call", "help", "class")),
         ticks="student",

@@ -1,15 +1,17 @@
-"""The parts of a student's page that other pages show too."""
+"""The parts that several pages on students show."""
 
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 from django.http import HttpResponse
+from django.urls import reverse
 from django.utils import timezone
 
 from gradecast.reports.forecast_page import forecast_listing
 from gradecast.web.cases import steps
 from gradecast.web.cases.forms import ContactForm
+from gradecast.web.cases.lists import IS_OPEN, IS_PENDING
 from gradecast.web.cases.models import Contact
 from gradecast.web.forecasts.kept import worded
 from gradecast.web.forecasts.models import Run
@@ -17,6 +19,12 @@ from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit
 
 FORECAST_COLUMNS = ("course", "course_name", "predicted", "range", "fail_probability", "risk", "reasons")
+
+
+def cases_card(visit: Visit, cases: pl.DataFrame) -> tuple[str, ...]:
+    count, late = cases.filter(IS_OPEN).height, cases["overdue"].count()
+    detail = visit.words("home.cases_detail", overdue=late, drafts=cases.filter(IS_PENDING).height)
+    return (reverse("cases"), f"{count:,}", visit.words("home.cases", count=count), detail, "medium" if late else "")
 
 
 def forecast_rows(visit: Visit, run: Run, student: str) -> Rows:

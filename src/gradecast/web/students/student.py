@@ -8,6 +8,7 @@ from django.http import Http404, HttpResponse
 
 from gradecast.records.transcript import failed
 from gradecast.reports.forecast_charts import trend_chart
+from gradecast.reports.forecast_page import some_of
 from gradecast.reports.names import course_title
 from gradecast.reports.report import Style, Table
 from gradecast.web.accounts.models import ADVISERS, STUDENT, TEACHER, student_accounts
@@ -16,7 +17,7 @@ from gradecast.web.cases.forms import ReleaseForm
 from gradecast.web.cases.models import Case
 from gradecast.web.cases.steps import open_cases
 from gradecast.web.feedback.answering import student_lessons
-from gradecast.web.forecasts.kept import current_run, kept_of, staleness
+from gradecast.web.forecasts.kept import current_run, kept_of, looks_ahead, staleness
 from gradecast.web.forecasts.models import Release, Run
 from gradecast.web.forecasts.releases import release
 from gradecast.web.in_term.parts import adviser_part, own_part
@@ -26,6 +27,8 @@ from gradecast.web.students.classes import class_rows, own_sittings
 from gradecast.web.students.parts import contact_part, forecast_rows
 
 MARK_COLUMNS = ("term", "course", "course_name", "credits", "grade", "attempt", "status")
+# The owed courses that a card names. The transcript has the rest.
+MOST_NAMED = 4
 STYLES: dict[str, Style] = dict.fromkeys(("attempt", "status"), "word")
 
 
@@ -61,7 +64,7 @@ def student(visit: Visit, number: str) -> HttpResponse:
         so_far=adviser_part(visit, number, run),
         forecasts=run and forecast_rows(visit, run, number),
         outlook=_outlook(run, number) if run else [],
-        released=Release.objects.filter(student=number).select_related("by", "run").first(),
+        released=_released(visit, number),
         release_form=release_form,
         cases=Case.objects.filter(student=number).order_by("-pk"),
         has_account=account is not None,
@@ -73,8 +76,7 @@ def own_page(visit: Visit) -> HttpResponse:
     if visit.scope.students.is_empty():
         return visit.render("students/own.html", who=None)
     number = visit.scope.numbers[0]
-    released = Release.objects.filter(student=number, run__term__gt=visit.records.last_finished).first()
-    released = released if released and released.run.stands_in(visit.snapshot) else None
+    released = _released(visit, number)
     return visit.render(
         "students/own.html",
         **_record(visit, number),
@@ -84,6 +86,11 @@ def own_page(visit: Visit) -> HttpResponse:
         released=released,
         forecasts=released and _worded_to_help(visit, forecast_rows(visit, released.run, number)),
     )
+
+
+def _released(visit: Visit, number: str) -> Release | None:
+    found = Release.objects.filter(student=number).select_related("by", "run__snapshot").first()
+    return found if found and looks_ahead(visit, found.run) else None
 
 
 def _for_teacher(visit: Visit, number: str) -> HttpResponse:
@@ -114,7 +121,7 @@ def _record(visit: Visit, number: str) -> dict[str, Any]:
         "who": visit.scope.student(number),
         "standing": row[0] if row else None,
         "after": standing and transcript.label(standing.term),
-        "owed": owed.select(course_title(pl.col("course"), transcript)).to_series().to_list(),
+        "owed": some_of(owed.select(course_title(pl.col("course"), transcript)).to_series().to_list(), MOST_NAMED),
         "trend": trend_chart(sittings, transcript, visit.words),
         "marks": Rows(table, MARK_COLUMNS, {"grade": red, "status": red}, filters=("term",), page_rows=100),
     }
