@@ -160,6 +160,18 @@ def test_a_name_that_the_files_show_to_be_shared_gives_the_first_account_nothing
     assert reaches("t2") == []
 
 
+def test_a_course_that_two_namesakes_were_given_goes_to_neither_by_name(codes):
+    for username in ("t1", "t2"):
+        Account.objects.create(username=username, name="张伟", role="teacher", assigned=["A"])
+    assert reaches("t1") == []
+
+
+def test_a_counsellor_who_becomes_a_teacher_no_longer_sees_aid(office):
+    Account.objects.create(username="c1", role="counsellor", sees_aid=True)
+    upload_list(office, "工号,角色\nc1,教师\n").press("Confirm")
+    assert not Account.objects.get(username="c1").sees_aid
+
+
 def test_a_counsellors_name_in_two_colleges_needs_a_college(codes):
     Account.objects.create(username="c1", name="王老师", role="counsellor")
     assert reaches("c1") == []

@@ -150,13 +150,15 @@ def test_a_talk_takes_a_student_off_the_week_until_the_follow_up_is_near(issued)
 
     assert week() == [("Bo", "Warning, no talk yet"), ("Ann", "Warning, no talk yet")]
     today, page = timezone.localdate(), issued.case(issued.counsellor, "1")
+    page.press("Save the record", notes="Before the warning", day=str(today - timedelta(days=3)))
+    assert len(week()) == 2
     for _ in range(2):
         page.press("Save the record", notes="Was ill", plan="Retake", follow_up=str(today + timedelta(days=20)))
-    assert (week(), Contact.objects.count()) == ([("Bo", "Warning, no talk yet")], 1)
+    assert (week(), Contact.objects.count()) == ([("Bo", "Warning, no talk yet")], 2)
     Contact.objects.update(follow_up=today + timedelta(days=7))
     assert week()[0] == ("Ann", "Follow-up due")
     assert "Was ill" not in issued.ann.get("/").text + issued.ann.get("/").follow("No. 2023").text
-    assert issued.office.get("/cases/talks/").exported("talks")["plan"].to_list() == ["Retake"]
+    assert issued.office.get("/cases/talks/").exported("talks")["plan"].to_list() == ["Retake", None]
 
 
 def test_a_talk_with_a_wrong_date_keeps_what_was_typed(issued):

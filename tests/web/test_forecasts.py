@@ -11,6 +11,7 @@ from django.utils import timezone
 import gradecast
 from gradecast.demo import DemoFiles
 from gradecast.web.cases.models import Case, Contact
+from gradecast.web.cases.steps import record_contact
 from gradecast.web.forecasts.kept import kept_of
 from gradecast.web.forecasts.models import Release, Run
 from gradecast.web.forecasts.tasks import keep_current
@@ -121,6 +122,17 @@ def test_aid_is_shown_only_with_that_permission(cast):
         assert " aid" not in cast.college.get(path).text.lower()
 
 
+def test_a_talk_keeps_a_forecast_student_off_the_week_for_four_weeks(cast):
+    def week():
+        return cast.counsellor.get("/").exported("week").filter(call="forecast")["student"].to_list()
+
+    student = week()[0]
+    for days, listed in ((29, True), (28, False)):
+        day = timezone.localdate() - timedelta(days=days)
+        record_contact(Contact(student=student, day=day, way="phone", by=cast.counsellor.account))
+        assert (student in week()) == listed
+
+
 def test_a_student_who_leaves_drops_off_the_week(cast):
     first = cast.counsellor.get("/").rows("week")[0]["student"]
     cast.office.import_("register", file("r.csv", f"student,status\n{first},休学\n"))
@@ -153,6 +165,8 @@ def test_a_list_searches_filters_sorts_and_pages(cast):
     )
     assert students(**{"by.level": "red"}).exported("students").equals(everyone.filter(level="red"))
     assert [row["student"] for row in students(q=f"{cast.number} ").rows("students")] == [cast.number]
+    levels = students().tree.xpath('//select[@name="students.by.level"]/option/@value')
+    assert levels == ["", "yellow", "orange", "red"]
     assert "Nothing matches" in students(q="(?[", sort="nonsense", page="-1").text
 
 

@@ -6,6 +6,7 @@ import pytest
 from gradecast.web import store
 from gradecast.web.imports import tasks
 from gradecast.web.imports.models import Import, Snapshot
+from gradecast.web.pages.templating import environment
 from tests.web.people import file, records, work
 
 FIRST = """学号,姓名,身份证号,课程名称,学年学期,成绩,学分
@@ -36,6 +37,12 @@ def test_identity_numbers_are_neither_shown_nor_kept(office, settings):
     kept = [pl.read_parquet(path).write_json() if path.suffix == ".parquet" else path.read_text() for path in files]
     assert len(kept) > 10
     assert not any("110101" in text for text in kept)
+
+
+def test_only_a_long_workbook_is_asked_about(office, monkeypatch):
+    preview, asking = office.upload("marks", file("a.csv", FIRST)), "//a[@data-ask]/text()"
+    monkeypatch.setitem(environment().globals, "long_workbook", 1)
+    assert (preview.tree.xpath(asking), office.get(preview.path).tree.xpath(asking)) == ([], ["Export to Excel"])
 
 
 def test_the_same_file_again_has_nothing_to_confirm(office):
