@@ -84,7 +84,7 @@ def some_of(courses: list[str], most: int = 3) -> Message | list[str]:
     """The first few, and how many there are."""
     if len(courses) <= most:
         return courses
-    return Message("common.more_courses", first=courses[:most], more=len(courses) - most, count=len(courses))
+    return Message("common.more_courses", first=courses[:most], more=len(courses) - most)
 
 
 def _no_courses(forecast: Forecast) -> Message:

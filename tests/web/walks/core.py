@@ -6,7 +6,7 @@ from gradecast.web.accounts.codes import digest
 from gradecast.web.accounts.models import School
 from gradecast.web.cases.models import Case
 from gradecast.web.forecasts.models import Run
-from gradecast.web.forecasts.stages import NAMES
+from gradecast.web.forecasts.stages import ANSWER, METHOD
 from gradecast.web.imports.models import Import
 from gradecast.web.jobs.models import Job
 from gradecast.web.pages.assets import ASSETS, asset_url
@@ -79,7 +79,10 @@ def _runs(cast):
     yield Stop(f"/forecasts/{scored.pk}/chart/", ADVISERS)
     for run, allowed in ((current, ADVISERS), (own, {"office", "college"})):
         yield Stop(f"/forecasts/{run.pk}/", allowed)
-        yield from (Stop(f"/forecasts/{run.pk}/{name}/", allowed, ("open",) * (name == "students")) for name in NAMES)
+        yield from (
+            Stop(f"/forecasts/{run.pk}/{name}/", allowed, ("open",) * (name == "students"))
+            for name in (*METHOD, *ANSWER)
+        )
         forms = ("html", "xlsx", "csv", "marks") if run == own else ("html", "csv")
         yield from (Stop(f"/forecasts/{run.pk}/download/{form}/", allowed) for form in forms)
     yield Stop(f"/jobs/{own.job_id}/", {"office", "college"}, ("cancel",))

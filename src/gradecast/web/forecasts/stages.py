@@ -30,7 +30,7 @@ from gradecast.web.pages.visit import Visit
 
 Context = dict[str, Any]
 METHOD = ("data", "related", "training", "backtest")
-ANSWER = ("students", "signals", "courses", "forecasts", "chart", "outcome")
+ANSWER = ("students", "courses", "forecasts", "chart", "outcome")
 # The course networks' own tables, by the stage that shows them.
 NET_TABLES = {"data": ("cleaning",), "related": ("bands", "rules"), "training": ("sample", "nets", "inputs")}
 MOST_CITED = 3
@@ -58,7 +58,7 @@ class Stages:
     def names(self) -> tuple[str, ...]:
         if self.forecast.method == SIGNALS:
             return ("signals", "data")
-        answer = tuple(name for name in ANSWER if name != "signals" or self.forecast.in_term)
+        answer = (ANSWER[0], "signals", *ANSWER[1:]) if self.forecast.in_term else ANSWER
         return (*METHOD, *answer) if self.stepwise else (*answer, *reversed(METHOD))
 
     def context(self, name: str) -> Context:
