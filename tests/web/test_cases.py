@@ -213,7 +213,7 @@ def test_ticks_for_another_counsellors_cases_do_nothing(cast):
 
 
 def test_the_offices_home_counts_those_whom_the_register_does_not_place(school):
-    school.office.import_("marks", file("b.csv", f"{HEADER}4,A,2023-1,40,12\n4,B,2023-1,90,1\n"))
+    school.office.import_("marks", file("b.csv", f"{HEADER}4,A,2023-1,40,12\n4,B,2023-1,90,1\n5,A,2019-1,90,12\n"))
     home = school.office.get("/")
     assert [(row["counsellor"], row["warned"]) for row in home.rows("by_counsellor")] == [
         ("Wang", "2"),

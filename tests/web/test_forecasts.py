@@ -76,6 +76,9 @@ def test_a_run_is_scored_when_the_marks_arrive_and_unscored_when_they_are_undone
     assert "Let them see" not in listed.text
     assert "only while its term lasts" in cast.office.post(listed.path, action="release", every="1").text
     assert f"to talk to, {run.outcome_figures['right']:.0%} failed a course" in listed.follow("How it did").text
+    Run.objects.exclude(pk=run.pk).update(overall=False)
+    right, usual = run.outcome_figures["right"], run.outcome_figures["usual"]
+    assert re.search(f"{right:.0%} of those listed for .* Against {usual:.0%}", cast.office.get("/").text)
     last_term = Import.objects.filter(kind="marks").latest("pk")
     cast.office.get(f"/imports/{last_term.pk}/").press("Undo this import").finished()
     assert "Once the marks of" in cast.office.get(f"/forecasts/{run.pk}/outcome/").text

@@ -149,6 +149,7 @@ def score(work: Work, number: int) -> Commit:
         errors = dict(outcome.scores.filter(term=ALL_TERMS).select("method", "mae").rows())
         right = None if outcome.thin else outcome.talk_list["right"]
         figures = {"mae": errors[outcome.method], "plain_mae": errors[STUDENT_AND_COURSE], "right": right}
+        figures["usual"] = outcome.talk_list["usual"]
     folder = work.folder if outcome else ""
     return lambda: Run.objects.filter(pk=number, folder=run.folder).update(
         outcome=folder, outcome_figures=figures, scored_with=snapshot.pk

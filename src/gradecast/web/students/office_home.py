@@ -47,15 +47,14 @@ def _looking_back(visit: Visit, students: pl.DataFrame) -> list[tuple[str, ...]]
     """The cards between terms: where students stand, and how the last forecast did."""
     words, label, cards = visit.words, visit.records.transcript.label, list[tuple[str, ...]]()
     if standing := visit.records.standing:
-        warned, detail = (
-            students["level"].count(),
-            words("home.warned_detail", count=students.height, term=label(standing.term)),
-        )
+        warned = students["level"].count()
+        detail = words("home.warned_detail", count=students["severity"].count(), term=label(standing.term))
         detail += "" if confirmation_of(visit.snapshot) else f" {words('home.example_levels')}"
         cards.append((reverse("students"), f"{warned:,}", words("home.warned"), detail, "medium" if warned else ""))
     for run in latest_runs(visit):
-        if (right := run.outcome_figures.get("right")) is not None:
-            texts = words("home.scored", term=label(run.term)), words("home.scored_detail")
+        right, usual = map(run.outcome_figures.get, ("right", "usual"))
+        if right is not None and usual is not None:
+            texts = words("home.scored", term=label(run.term)), words("home.scored_detail", usual=usual)
             cards.append((reverse("stage", args=[run.pk, "outcome"]), f"{right:.0%}", *texts))
     return cards
 
@@ -68,6 +67,8 @@ def _groups(visit: Visit, students: pl.DataFrame, cases: pl.DataFrame, forecast:
     groups = (
         students.filter(pl.col(by).count() > 0)
         .join(per_student, on="student", how="left")
+        # Old cohorts are in no register, and have neither a standing nor a case.
+        .filter(pl.any_horizontal(pl.col(by, "severity", "talk", "open_cases").is_not_null()))
         .group_by(group=by)
         .agg(
             pl.col("open_cases", "overdue_cases").sum(),
