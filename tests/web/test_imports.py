@@ -6,6 +6,7 @@ import pytest
 from gradecast.web import store
 from gradecast.web.imports import tasks
 from gradecast.web.imports.models import Import, Snapshot
+from gradecast.web.pages.templating import environment
 from tests.web.people import file, records, work
 
 FIRST = """学号,姓名,身份证号,课程名称,学年学期,成绩,学分
@@ -36,6 +37,12 @@ def test_identity_numbers_are_neither_shown_nor_kept(office, settings):
     kept = [pl.read_parquet(path).write_json() if path.suffix == ".parquet" else path.read_text() for path in files]
     assert len(kept) > 10
     assert not any("110101" in text for text in kept)
+
+
+def test_only_a_long_workbook_is_asked_about(office, monkeypatch):
+    preview, asking = office.upload("marks", file("a.csv", FIRST)), "//a[@data-ask]/text()"
+    monkeypatch.setitem(environment().globals, "long_workbook", 1)
+    assert (preview.tree.xpath(asking), office.get(preview.path).tree.xpath(asking)) == ([], ["Export to Excel"])
 
 
 def test_the_same_file_again_has_nothing_to_confirm(office):
@@ -69,7 +76,9 @@ def test_one_of_two_columns_with_the_same_header_is_chosen_by_menu(office):
 def test_a_file_uploaded_as_the_wrong_kind_is_read_again_as_the_right_one(office):
     office.import_("marks", file("a.csv", FIRST))
     refused = office.upload("marks", file("r.csv", "学号,姓名,辅导员\n01,甲,王老师\n"))
-    refused.press("Read again", kind="register").finished().press("Confirm the import").finished()
+    assert "If this is a roster or the register" in refused.text
+    done = refused.press("Read again", kind="register").finished().press("Confirm the import").finished()
+    assert done.follow("Next: ").path == "/imports/?kind=roster"
     assert records().transcript.students["counsellor"][0] == "王老师"
 
 
@@ -169,7 +178,7 @@ def test_discarding_deletes_the_files(office):
 )
 def test_a_file_that_is_no_table_is_named_in_a_plain_refusal(office, name, contents):
     text = office.upload("marks", file(name, contents)).text
-    assert "cannot be imported as they stand" in text
+    assert "Nothing was imported" in text
     assert text.count(name[:5]) >= 2
 
 
