@@ -9,6 +9,7 @@ from gradecast.messages import InputError
 from gradecast.records.conditions import spelt_in
 from gradecast.records.regulations import Rulebook
 from gradecast.records.settings import Duplicates, Level, Regulation, Settings, parse_toml
+from gradecast.web.pages.column_menus import ColumnsForm
 from gradecast.web.pages.forms import Form, long_text
 from gradecast.web.pages.uploads import FilesField
 from gradecast.web.pages.visit import Visit
@@ -26,7 +27,7 @@ class UploadForm(Form):
         self.offer_codes("kind", "import_kind", get_args(Kind))
 
 
-class ReadingForm(Form):
+class ReadingForm(ColumnsForm):
     """A menu for each column, and what the files may leave unsaid."""
 
     OPTIONS = ("term", "scale", "pass_mark", "duplicates", "encoding")
@@ -43,25 +44,19 @@ class ReadingForm(Form):
         super().__init__(visit, "reread", initial=options | {"kind": kind})
 
     def prepare(self) -> None:
-        words = self.visit.words
         self.offer_codes("kind", "import_kind", get_args(Kind))
         self.offer_codes("duplicates", "duplicates", get_args(Duplicates)[1:], "import.ask")
         self.offer("encoding", ((name, name.upper()) for name in ENCODINGS), "site.automatic")
         kept = {"marks": self.OPTIONS, "roster": ("term", "encoding"), "register": ("encoding",)}[self.read_as]
         self.fields = {name: self.fields[name] for name in ("kind", *kept)}
         # A column that nobody has decided on may still be asked about. One that is ignored is not.
-        roles = [("", "–"), *((role, words.value("role", role)) for role in ROLES[self.read_as])]
-        for number, column in enumerate(self.columns):
-            self.fields[f"column_{number}"] = forms.ChoiceField(
-                choices=roles, initial=column.role, required=False, label=column.header or column.name
-            )
+        self.add_menus(ROLES[self.read_as], "–")
 
     @property
     def options(self) -> dict[str, Any]:
         if self.cleaned_data["kind"] != self.read_as:
             return {}
-        chosen = {column: self.cleaned_data[f"column_{number}"] for number, column in enumerate(self.columns)}
-        changed = {column.name: role or IGNORE for column, role in chosen.items() if role != column.role}
+        changed = {name: role or IGNORE for name, role in self.changed_roles.items()}
         plain = {name: value for name, value in self.given.items() if name in self.OPTIONS}
         return plain | {"choices": self.earlier | changed}
 

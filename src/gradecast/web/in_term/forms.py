@@ -6,9 +6,9 @@ from gradecast.api.term_uploads import ROLES, Corrections
 from gradecast.messages import InputError
 from gradecast.records.in_term import EARLY
 from gradecast.web.in_term.calendar import Calendar
-from gradecast.web.in_term.column_menus import ColumnsForm
 from gradecast.web.in_term.kept import Preview
 from gradecast.web.in_term.models import Upload
+from gradecast.web.pages.column_menus import ColumnsForm
 from gradecast.web.pages.forms import Form, date_field
 from gradecast.web.pages.uploads import FilesField
 from gradecast.web.pages.visit import Visit
