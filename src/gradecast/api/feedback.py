@@ -19,7 +19,7 @@ from gradecast.reports.feedback_report import feedback_report
 from gradecast.reports.feedback_texts import teacher_mail
 from gradecast.reports.files import check_targets, write_files
 from gradecast.reports.forms import writer
-from gradecast.reports.mail import MailError, MailRefusedError, MailServer, compose
+from gradecast.reports.mail import MailError, MailInDoubtError, MailRefusedError, MailServer, compose
 from gradecast.reports.teacher_report import file_names, teacher_report
 
 
@@ -106,7 +106,7 @@ def mail_teachers(
             faults.append(Message("feedback.bad_address", teacher=teacher, address=known[teacher]))
     if faults or not mails:
         raise InputError(*faults or [Message("feedback.no_addresses", ours=list(parts)[:3], theirs=sorted(known)[:3])])
-    sent: list[str] = []
+    sent, doubtful = list[str](), None
     for teacher, mail in mails.items():
         context.progress(Message("feedback.stage_mailing"), len(sent), len(mails))
         try:
@@ -114,9 +114,11 @@ def mail_teachers(
             sent.append(teacher)
         except MailError as error:
             faults += error.problems
+            # It may have arrived, and is not to be named for sending again.
+            doubtful = teacher if isinstance(error, MailInDoubtError) else None
             if not isinstance(error, MailRefusedError):
                 break
     if faults:
-        unsent = [teacher for teacher in mails if teacher not in sent]
+        unsent = [teacher for teacher in mails if teacher not in (*sent, doubtful)]
         raise MailError(*faults, *[Message("feedback.partly_sent", count=len(sent), unsent=unsent)] * bool(sent))
     return {teacher: known.get(teacher) for teacher in parts}

@@ -37,7 +37,8 @@ class Message:
 
 def say(code: str, lang: Language, /, **params: Any) -> str:
     """The catalogue's wording of `code`, filled in."""
-    return _Filler(lang).vformat(wording(code, lang), (), params)
+    text = wording(code, lang)
+    return _Filler(lang).vformat(text, (), params) if "{" in text else text
 
 
 def wording(code: str, lang: Language) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any, Literal, get_args
 
 import polars as pl
@@ -69,19 +70,22 @@ class Transcript:
     # How many enrolments a term is known to have, where a roster says so and `marks` may not have them all yet.
     expected: Mapping[str, int] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def terms(self) -> list[str]:
         return sorted(self.marks["term"].unique())
 
-    @property
+    @cached_property
     def finished_terms(self) -> list[str]:
         """Terms up to the last one in which most enrolments have their result.
 
         A regular term has not ended just because its resits of last term's courses, or one class's marks, are in.
         """
         settled, main = pl.col("status") != "enrolled", pl.col("attempt") != "resit"
-        terms = self.marks.group_by("term").agg(
-            rows=pl.len(), settled=settled.sum(), students=pl.col("student").filter(settled & main).n_unique()
+        terms = (
+            self.marks.lazy()
+            .group_by("term")
+            .agg(rows=pl.len(), settled=settled.sum(), students=pl.col("student").filter(settled & main).n_unique())
+            .collect()
         )
         regular, last, before = [term for term in terms["term"] if number_of(term) <= 2], "", 0
         for term, rows, results, students in terms.sort("term").iter_rows():

@@ -5,23 +5,20 @@ import polars as pl
 from gradecast.records.transcript import Transcript
 from gradecast.reports.charts import GREY, INK, RED, Chart, as_text, chart, hover, level_line
 from gradecast.reports.names import with_student
-from gradecast.reports.words import Words
+from gradecast.reports.words import Words, figure
 
 
 def spread_chart(rows: pl.DataFrame, transcript: Transcript, words: Words) -> Chart:
     """Each student's forecast in one course, lowest first, with its likely range. Those under the pass mark are red."""
     rows = with_student(rows.sort("predicted", "student"), transcript).with_row_index("place", 1)
     low, traces = pl.col("predicted") < transcript.scale.pass_mark, []
+    texts = {name: figure(pl.col(name), 4) for name in ("predicted", "low", "high")}
+    texts["who"] = pl.coalesce(pl.col("^name$"), "student")
     for name, some, colour, symbol in (
         ("low", rows.filter(low), RED, "star"),
         ("rest", rows.filter(~low), INK, "star-open"),
     ):
-        labels = (
-            words(
-                "run.point", who=row.get("name") or row["student"], **{k: row[k] for k in ("predicted", "low", "high")}
-            )
-            for row in some.iter_rows(named=True)
-        )
+        labels = some.select(words.sentence("run.point", texts)).to_series()
         reach = {"array": list(some["high"] - some["predicted"]), "arrayminus": list(some["predicted"] - some["low"])}
         traces.append(
             {

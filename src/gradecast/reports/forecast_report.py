@@ -91,10 +91,14 @@ def signals_report(forecast: Forecast, words: Words) -> Report:
         ],
         notes=forecast.notes,
         summary={"term": forecast.term, "method": forecast.method, "students": students, "in_term": summary},
-        tables=[_forecasts(forecast, reason_texts(forecast.reasons, transcript, words), words), *tables.values()],
+        tables=[forecast_table(forecast, words), *tables.values()],
         template="signals.html",
         page=lambda: {"week": week_view(found, tables, words)},
     )
+
+
+def forecast_table(forecast: Forecast, words: Words) -> Table:
+    return _forecasts(forecast, reason_texts(forecast.reasons, forecast.transcript, words), words)
 
 
 def _forecasts(forecast: Forecast, reasons: pl.DataFrame, words: Words) -> Table:

@@ -96,7 +96,7 @@ def _people_and_cases(records: Records, run: Run, office: Account, lang: Languag
     counsellor = _guest(COUNSELLOR, name, lang, college=college, sees_aid=True)
     course = forecast.courses["course"][0]
     teachers = records.classes.filter(term=run.term, course=course).sort("students", "teacher")["teacher"]
-    _guest(TEACHER, teachers[-1], lang)
+    _guest(TEACHER, teachers[-1], lang, assigned=[course])
 
     def numbers(cases: Iterable[Case]) -> list[int]:
         return [case.pk for case in cases]

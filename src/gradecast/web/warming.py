@@ -22,7 +22,9 @@ def keep_warm() -> None:
     import_module(settings.ROOT_URLCONF)
     while True:
         try:
-            records_of(snapshot := Snapshot.latest())
+            records = records_of(snapshot := Snapshot.latest())
+            for latest in records.terms["term"].tail(1):
+                records.sittings(term=latest)
             if term := Term.objects.exclude(folder="").order_by("term").last():
                 class_weeks_in(term.folder)
             runs = standing_runs(snapshot)

@@ -49,10 +49,8 @@ def reset_access(accounts: Sequence[Account]) -> list[str]:
             "UPDATE accounts_account SET code = %s, code_expires = %s, password = %s WHERE id = %s",
             [(digest(code), expires, no_password(), one.pk) for one, code in zip(accounts, codes, strict=True)],
         )
-    holders = set(Token.objects.values_list("account", flat=True))
-    Token.objects.filter(account__in=holders & {account.pk for account in accounts}).delete()
-    locked = set(AccessAttempt.objects.values_list("username", flat=True))
-    AccessAttempt.objects.filter(username__in=locked & {account.username for account in accounts}).delete()
+    Token.objects.filter(account__username__among=[account.username for account in accounts]).delete()
+    AccessAttempt.objects.filter(username__among=[account.username for account in accounts]).delete()
     return codes
 
 

@@ -6,6 +6,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
 
+import gradecast.web.lookups  # noqa: F401 (it registers `__among`)
 from gradecast.messages import Language
 
 
@@ -113,5 +114,9 @@ class Access(models.Model):
 def student_accounts(students: Iterable[str]) -> dict[str, Account]:
     """The accounts of those who have one, by student number."""
     numbers = {username_of(student): student for student in students}
-    found = Account.objects.filter(role=STUDENT).in_bulk(list(numbers), field_name="username")
-    return {numbers[username]: account for username, account in found.items()}
+    # Asked for the role too, SQLite would go through every student's account.
+    return {
+        numbers[one.username]: one
+        for one in Account.objects.filter(username__among=list(numbers))
+        if one.role == STUDENT
+    }

@@ -28,7 +28,9 @@ STYLES: dict[str, Style] = dict.fromkeys(("account_role", "access", "match", "ch
 def _managed(visit: Visit) -> QuerySet[Account]:
     if visit.account.runs_the_site:
         return Account.objects.all()
-    return Account.objects.filter(role=STUDENT, username__in=list(visit.scope.students.select(USERNAME).to_series()))
+    return Account.objects.filter(
+        role=STUDENT, username__among=visit.scope.students.select(USERNAME).to_series().to_list()
+    )
 
 
 @page(OFFICE, post=True)
@@ -80,8 +82,7 @@ def _match(unmatched: dict[str, str]) -> pl.Expr:
 def _act(visit: Visit, picked: pl.DataFrame) -> HttpResponse:
     picked = picked.filter(pl.col("id") != visit.account.pk)
     if visit.action != "codes":
-        for some in picked.iter_slices(2000):
-            Account.objects.filter(pk__in=list(some["id"])).update(is_active=visit.action == "enable")
+        Account.objects.filter(pk__among=picked["id"].to_list()).update(is_active=visit.action == "enable")
         visit.tell(f"account.{visit.action}d", count=picked.height)
         return visit.reload()
     # A slip of the mouse must not lock out everyone who already has a password.

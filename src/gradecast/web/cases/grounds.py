@@ -50,13 +50,22 @@ def is_current(case: Case, due: dict[str, Case]) -> bool:
     return now is not None and (now.term, now.level, now.basis) == (case.term, case.level, case.basis)
 
 
-def provisional_students(records: Records) -> set[str]:
-    return set(records.standing.students.filter("provisional")["student"]) if records.standing else set()
+def provisional_students(records: Records) -> pl.Series:
+    return _students(records, pl.col("provisional"))
 
 
-def cleared_students(records: Records) -> set[str]:
+def cleared_students(records: Records) -> pl.Series:
     """Those whom the standing in force puts at no level."""
-    return set(records.standing.students.filter(severity=0)["student"]) if records.standing else set()
+    return _students(records, pl.col("severity") == 0)
+
+
+def _students(records: Records, wanted: pl.Expr) -> pl.Series:
+    standing = records.standing
+    return (
+        standing.students.select(pl.col("student").filter(wanted)).to_series()
+        if standing
+        else pl.Series(dtype=pl.String)
+    )
 
 
 def who(records: Records, students: list[str]) -> dict[str, dict[str, str | None]]:

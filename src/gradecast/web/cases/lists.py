@@ -7,6 +7,7 @@ import polars as pl
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from gradecast.reports.names import among
 from gradecast.web.cases.grounds import cleared_students, provisional_students
 from gradecast.web.cases.models import OPEN, PENDING, Case, Contact
 from gradecast.web.pages.lists import frame_of
@@ -21,7 +22,7 @@ DETAILS = ("name", "class", "college", "counsellor", "present")
 
 
 def in_scope(visit: Visit, rows: QuerySet[Row]) -> QuerySet[Row]:
-    return rows if visit.scope.everyone else rows.filter(student__in=visit.scope.numbers.to_list())
+    return rows if visit.scope.everyone else rows.filter(student__among=visit.scope.numbers.to_list())
 
 
 def case_frame(visit: Visit, ended: bool = False, **conditions: Any) -> pl.DataFrame:
@@ -60,8 +61,10 @@ def case_frame(visit: Visit, ended: bool = False, **conditions: Any) -> pl.DataF
         number=pl.format("{}-{}", "term", pl.col("serial").cast(pl.String).str.zfill(4)),
         overdue=overdue,
         remark=pl.when(~pl.col("present")).then(pl.lit("away")).when("commented").then(pl.lit("commented")),
-        provisional=pl.when(IS_PENDING, pl.col("student").is_in(list(provisional_students(visit.records)))).then(True),
-        liftable=(STATE == "issued") & pl.col("student").is_in(list(cleared_students(visit.records))),
+        provisional=pl.when(IS_PENDING, pl.col("student").is_in(provisional_students(visit.records).implode())).then(
+            True
+        ),
+        liftable=(STATE == "issued") & pl.col("student").is_in(cleared_students(visit.records).implode()),
     ).sort("severity", "term", "student", descending=[True, True, False])
 
 
@@ -87,5 +90,5 @@ def contact_frame(visit: Visit, since: date | None = None) -> pl.DataFrame:
 
 
 def with_details(visit: Visit, rows: pl.DataFrame) -> pl.DataFrame:
-    details = visit.records.transcript.students.select("student", *DETAILS)
+    details = among(visit.records.transcript.students, rows["student"]).select("student", *DETAILS)
     return rows.join(details, on="student", how="left", maintain_order="left")

@@ -3,11 +3,11 @@ not ready for it, so doing it twice is the same as once.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 from django.urls import reverse
 from django.utils import timezone
 
@@ -23,7 +23,6 @@ from gradecast.web.outbox.sending import Note, write
 
 State, WARNING = Case.State, Case.Kind.WARNING
 # Well within any database's limit on the parameters of one query.
-CHUNK = 2000
 
 
 @transaction.atomic
@@ -47,8 +46,7 @@ def draw_up(students: Sequence[str], by: Account) -> Counter[str]:
             del due[student]
     counts["updated"] = sum(case.student in due for case in stale)
     counts["dropped"], counts["new"] = len(stale) - counts["updated"], len(due) - counts["updated"]
-    for some in _chunks(stale):
-        some.delete()
+    Case.objects.filter(pk__among=[case.pk for case in stale]).delete()
     _record(Case.objects.bulk_create(due.values()), "drafted", by)
     return counts
 
@@ -77,7 +75,7 @@ def issue(numbers: Sequence[int], by: Account, even_provisional: bool = False) -
         raise InputError(Message("case.regulation_first"))
     cases = sorted(_among(numbers, state__in=PENDING), key=lambda case: case.student)
     due = due_warnings(records, [case.student for case in cases])
-    waiting = set() if even_provisional else provisional_students(records)
+    waiting = set() if even_provisional else set(provisional_students(records))
 
     def verdict(case: Case) -> str:
         if not is_current(case, due):
@@ -116,7 +114,7 @@ def acknowledge(numbers: Sequence[int], by: Account, note: str = "") -> int:
 def lift(numbers: Sequence[int], by: Account, note: str) -> int:
     """Lifting a warning whose condition the records do not show to be gone takes a reason."""
     cases = _among(numbers, state=State.ISSUED)
-    clear = cleared_students(_locked_records())
+    clear = set(cleared_students(_locked_records()))
     if not note and any(case.student not in clear for case in cases):
         raise InputError(Message("case.still_due"))
     _tell_students(cases, "lifted")
@@ -178,18 +176,11 @@ def _locked_records() -> Records:
 
 
 def _among(numbers: Sequence[int], **conditions: Any) -> list[Case]:
-    ready = Case.objects.select_for_update().filter(**conditions)
-    return [case for start in range(0, len(numbers), CHUNK) for case in ready.filter(pk__in=numbers[start:][:CHUNK])]
-
-
-def _chunks(cases: Sequence[Case]) -> Iterator[QuerySet[Case]]:
-    for start in range(0, len(cases), CHUNK):
-        yield Case.objects.filter(pk__in=[case.pk for case in cases[start : start + CHUNK]])
+    return list(Case.objects.select_for_update().filter(pk__among=numbers, **conditions))
 
 
 def _move(cases: Sequence[Case], step: str, by: Account, note: str = "", **changes: Any) -> int:
-    for some in _chunks(cases):
-        some.update(**changes)
+    Case.objects.filter(pk__among=[case.pk for case in cases]).update(**changes)
     _record(cases, step, by, note)
     return len(cases)
 

@@ -1,15 +1,19 @@
 """The lists of cases with their bulk actions, one case, and the notice."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import polars as pl
+from django.db.models.fields.json import KT
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from gradecast.messages import InputError, Message
 from gradecast.reports.report import Style, Table
+from gradecast.reports.words import Words
 from gradecast.web.accounts.models import ADVISERS, OFFICE, STUDENT, Account
 from gradecast.web.cases import steps
 from gradecast.web.cases.grounds import cleared_students, due_warnings, is_current, provisional_students
@@ -77,8 +81,8 @@ def _rows(visit: Visit, name: str, frame: pl.DataFrame) -> Rows:
     wanted, columns = LISTS[name]
     frame, transcript = frame.filter(wanted), visit.records.transcript
     if name == "drafts":
-        drafts = in_scope(visit, Case.objects.filter(state__in=PENDING)).values_list("pk", "basis__Grounds__rules")
-        said = {pk: "\n".join(map(visit.words, from_json(rules))) for pk, rules in drafts}
+        drafts = in_scope(visit, Case.objects.filter(state__in=PENDING)).annotate(rules=KT("basis__Grounds__rules"))
+        said = {pk: _rules_in_words(rules, visit.words) for pk, rules in drafts.values_list("pk", "rules")}
         frame = frame.with_columns(grounds=pl.col("id").replace_strict(said, default=None, return_dtype=pl.String))
     tones = {"level": severity_tone(visit), "overdue": pl.lit("medium"), "remark": pl.lit("medium")}
     headings = {"term": visit.words("case.round")}
@@ -91,6 +95,12 @@ def _rows(visit: Visit, name: str, frame: pl.DataFrame) -> Rows:
         opens=dict.fromkeys(("student", "name"), (reverse("cases") + "{}/", "id")),
         ticks="id",
     )
+
+
+@lru_cache(maxsize=5000)
+def _rules_in_words(stored: str, words: Words) -> str:
+    """Thousands of drafts share a few hundred."""
+    return "\n".join(map(words, from_json(json.loads(stored))))
 
 
 @page(*ADVISERS, post=True)

@@ -12,8 +12,8 @@ from gradecast.messages import Message
 from gradecast.reports.elective_parts import support_text
 from gradecast.web.electives.in_force import in_force
 from gradecast.web.electives.models import TABLES, Revision
-from gradecast.web.imports.forms import ReadingForm
 from gradecast.web.imports.records import settings_of
+from gradecast.web.pages.column_menus import ColumnsForm
 from gradecast.web.pages.forms import Form
 from gradecast.web.pages.uploads import FilesField
 from gradecast.web.pages.visit import Visit
@@ -29,22 +29,18 @@ class TableForm(Form):
         self.offer_codes("plan_table", "plan_table", TABLES)
 
 
-class CorrectionForm(ReadingForm):
-    """An import's menus, with the roles of one of the `TABLES`. Like a register, these have no scale or term to set."""
+class CorrectionForm(ColumnsForm):
+    plan_table = forms.ChoiceField(widget=forms.RadioSelect)
+    encoding = forms.ChoiceField(required=False)
 
     def __init__(self, visit: Visit, draft: Revision, columns: Sequence[FoundColumn]) -> None:
-        self.draft = draft
-        super().__init__(visit, "register", columns, draft.options)
+        self.draft, self.columns = draft, columns
+        super().__init__(visit, "reread", initial=draft.options | {"plan_table": draft.kind})
 
     def prepare(self) -> None:
-        super().prepare()
-        del self.fields["kind"]
-        self.fields["plan_table"] = forms.ChoiceField(widget=forms.RadioSelect, initial=self.draft.kind)
         self.offer_codes("plan_table", "plan_table", TABLES)
-        self.menus = {f"column_{number}": column for number, column in enumerate(self.columns)}
-        for name, column in self.menus.items():
-            self.offer_codes(name, "role", ROLES[self.draft.kind], "electives.no_role")
-            self.fields[name].help_text = " · ".join(column.examples)
+        self.offer_encodings()
+        self.add_menus(ROLES[self.draft.kind], self.visit.words("electives.no_role"))
 
     @property
     def options(self) -> dict[str, Any]:
@@ -52,7 +48,7 @@ class CorrectionForm(ReadingForm):
         earlier, encoding = self.draft.options, {name: self.given[name] for name in self.given.keys() & {"encoding"}}
         if self.cleaned_data["plan_table"] != self.draft.kind:
             return encoding
-        chosen = {column: self.cleaned_data[name] for name, column in self.menus.items()}
+        chosen = self.chosen_roles
         changed = {column: role for column, role in chosen.items() if role != column.role}
         owners = {role: column.name for some in (chosen, changed) for column, role in some.items()}
         touched = {*changed.values(), *(column.role for column in changed)} - {"", IGNORE}

@@ -6,7 +6,6 @@ the same bytes whoever gave which, and whenever. One rename adds both the studen
 """
 
 import json
-import os
 import threading
 from bisect import insort
 from collections.abc import Sequence
@@ -18,6 +17,7 @@ from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from gradecast.feedback.anonymity import MINIMUM
+from gradecast.reports.files import flush_names, flushed
 
 # Windows cannot replace a file that another thread is reading.
 _in_use = threading.Lock()
@@ -91,21 +91,14 @@ def write(token: str, box: Box) -> None:
     folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = folder() / f"{token}.part"
     try:
-        with draft.open("wb") as file:
+        with flushed(draft) as file:
             file.write(json.dumps(vars(box), separators=(",", ":")).encode())
-            file.flush()
-            os.fsync(file.fileno())
         with _in_use:
             draft.replace(folder() / token)
     finally:
         # Beside the box, it would differ from it by one student and their answer.
         draft.unlink(missing_ok=True)
-    if os.name == "posix":
-        descriptor = os.open(folder(), os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    flush_names(folder())
 
 
 def destroy(token: str) -> None:

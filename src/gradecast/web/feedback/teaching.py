@@ -63,7 +63,7 @@ def own_page(visit: Visit) -> HttpResponse:
 
 @page(*ADVISERS, TEACHER, post=True)
 def one_class(visit: Visit) -> HttpResponse:
-    key, roster = {name: visit.request.GET.get(name, "").replace("\0", "") for name in CLASS}, roster_of(visit.snapshot)
+    key, roster = {name: visit.request.GET.get(name, "") for name in CLASS}, roster_of(visit.snapshot)
     listed = roster.classes.filter(pl.col(name).fill_null("") == text for name, text in key.items())
     taught = TaughtClass.objects.filter(**key).first() or next(iter(as_rows(listed)), None)
     if taught is None or not (oversees(visit.account, taught) or teaches(visit.account, taught)):

@@ -1,7 +1,7 @@
 """A run's findings, from its folder, and as much of them as a visitor may see."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -14,7 +14,7 @@ from gradecast.forecasting.narrowing import anonymous_beyond, narrowed
 from gradecast.forecasting.related_courses import Related
 from gradecast.messages import Message
 from gradecast.reports.course_net_report import course_net_report
-from gradecast.reports.forecast_report import forecast_report, signals_report
+from gradecast.reports.forecast_report import forecast_report, forecast_table, signals_report
 from gradecast.reports.report import Report, Table
 from gradecast.reports.words import Words
 from gradecast.web import store
@@ -24,9 +24,6 @@ from gradecast.web.imports.models import Snapshot
 from gradecast.web.imports.records import records_of
 from gradecast.web.pages.visit import Visit
 
-# The words for fewer students than this are found again for each page. Those for more are remembered.
-MANY_STUDENTS = 1000
-
 
 @dataclass(frozen=True)
 class Kept:
@@ -35,6 +32,12 @@ class Kept:
     forecast: Forecast
     terms: pl.DataFrame
     related: Related | None = None
+
+    @cached_property
+    def cited(self) -> pl.DataFrame:
+        """How often each `other_course` was a reason in each `course`, the most often first."""
+        cited = self.forecast.reasons.filter(reason="related").group_by("course", "other_course").agg(cited=pl.len())
+        return cited.sort("course", "cited", "other_course", descending=[False, True, False])
 
 
 @dataclass(frozen=True)
@@ -100,15 +103,20 @@ def kept_of(run: Run) -> Kept:
     return _kept(run.folder)
 
 
-def worded(run: Run, words: Words, students: pl.Series | None = None) -> Worded:
-    """For these students, or for all."""
-    if students is not None and len(students) < MANY_STUDENTS:
-        return Worded(narrowed(kept_of(run).forecast, students), words)
-    return _worded(run.folder, words, None if students is None else tuple(students))
+def worded(run: Run, words: Words) -> Worded:
+    return _whole(run.folder, words)
 
 
 def worded_for(visit: Visit, run: Run) -> Worded:
-    return worded(run, visit.words, None if visit.scope.everyone else visit.scope.numbers)
+    return (
+        worded(run, visit.words) if visit.scope.everyone else _part(run.folder, visit.words, tuple(visit.scope.numbers))
+    )
+
+
+def forecasts_of(run: Run, words: Words, students: pl.Series) -> tuple[Forecast, Table]:
+    """Just the table of forecasts, for a student or two."""
+    forecast = narrowed(replace(kept_of(run).forecast, backtest=None), students)
+    return forecast, forecast_table(forecast, words)
 
 
 def outcome_for(visit: Visit, run: Run) -> Backtest | None:
@@ -126,7 +134,12 @@ def _outcome(folder: str) -> Backtest:
     return store.load(folder, "outcome", Backtest)
 
 
-@lru_cache(maxsize=12)
-def _worded(folder: str, words: Words, students: tuple[str, ...] | None) -> Worded:
-    forecast = _kept(folder).forecast
-    return Worded(forecast if students is None else narrowed(forecast, pl.Series(students)), words)
+@lru_cache(maxsize=4)
+def _whole(folder: str, words: Words) -> Worded:
+    return Worded(_kept(folder).forecast, words)
+
+
+# One for each counsellor or college at work.
+@lru_cache(maxsize=32)
+def _part(folder: str, words: Words, students: tuple[str, ...]) -> Worded:
+    return Worded(narrowed(_kept(folder).forecast, pl.Series(students, dtype=pl.String)), words)

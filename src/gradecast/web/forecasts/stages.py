@@ -85,13 +85,15 @@ class Stages:
         if related := kept_of(self.run).related:
             return dict(related_report(related, self.visit.words).page())
         # The pooled networks weigh every earlier course. These are the ones that most often moved a forecast.
-        cited = self.forecast.reasons.filter(reason="related").group_by("course", "other_course").agg(cited=pl.len())
-        cited = cited.sort("course", "cited", "other_course", descending=[False, True, False])
-        cited = cited.filter(pl.int_range(pl.len()).over("course") < MOST_CITED).select(
-            "course",
-            course_name=course_title(pl.col("course"), self.forecast.transcript),
-            other_course=course_title(pl.col("other_course"), self.forecast.transcript),
-            cited="cited",
+        cited = (
+            kept_of(self.run)
+            .cited.filter(pl.int_range(pl.len()).over("course") < MOST_CITED)
+            .select(
+                "course",
+                course_name=course_title(pl.col("course"), self.forecast.transcript),
+                other_course=course_title(pl.col("other_course"), self.forecast.transcript),
+                cited="cited",
+            )
         )
         words = self.visit.words
         return {"sections": [(Rows(Table("related", cited)), words("run.cited_hint"), words("run.none_cited"))]}

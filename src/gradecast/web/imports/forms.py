@@ -14,7 +14,6 @@ from gradecast.web.pages.forms import Form, long_text
 from gradecast.web.pages.uploads import FilesField
 from gradecast.web.pages.visit import Visit
 
-ENCODINGS = ("utf-8", "gb18030", "big5", "utf-16", "windows-1252")
 # Rows for levels that the form always has.
 LEVEL_ROWS = 4
 
@@ -46,7 +45,7 @@ class ReadingForm(ColumnsForm):
     def prepare(self) -> None:
         self.offer_codes("kind", "import_kind", get_args(Kind))
         self.offer_codes("duplicates", "duplicates", get_args(Duplicates)[1:], "import.ask")
-        self.offer("encoding", ((name, name.upper()) for name in ENCODINGS), "site.automatic")
+        self.offer_encodings()
         kept = {"marks": self.OPTIONS, "roster": ("term", "encoding"), "register": ("encoding",)}[self.read_as]
         self.fields = {name: self.fields[name] for name in ("kind", *kept)}
         # A column that nobody has decided on may still be asked about. One that is ignored is not.

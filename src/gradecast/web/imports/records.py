@@ -1,7 +1,7 @@
 """The school's records as pages read them: small tables from memory, and marks straight from their file."""
 
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import polars as pl
 
@@ -48,13 +48,14 @@ class Records:
     folder: str = ""
     shared_teachers: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=TEACHING))
 
-    def sittings(self, *conditions: pl.Expr, **equal: str) -> pl.DataFrame:
-        """Marks, and as `enrolled` the roster's rows that have none. Finding one student's is quickest."""
+    def sittings(self, *conditions: pl.Expr, term: str | None = None, **equal: str) -> pl.DataFrame:
+        """Marks, and as `enrolled` the roster's rows that have none. One student's or term's are found quickly."""
         if not self.folder:
             return pl.DataFrame(schema=MARKS)
-        return store.scan_table(self.folder, "sittings").filter(*conditions, **equal).collect()
+        rows = store.scan_table(self.folder, "sittings") if term is None else _of_term(self.folder, term).lazy()
+        return rows.filter(True, *conditions, **equal).collect()
 
-    @property
+    @cached_property
     def last_finished(self) -> str:
         return max(self.terms.filter("finished")["term"], default="")
 
@@ -118,12 +119,17 @@ def _save_sittings(folder: str, transcript: Transcript, roster: pl.DataFrame) ->
         .agg(students=pl.col("student").n_unique(), fail_rate=failed(bare.scale).mean())
         .collect()
     )
-    terms = sittings.group_by("term").agg(
-        students=pl.col("student").n_unique(),
-        courses=pl.col("course").n_unique(),
-        marks=(pl.col("status") != "enrolled").sum(),
-        enrolled=(pl.col("status") == "enrolled").sum(),
-        fail_rate=failed(bare.scale).mean(),
+    terms = (
+        sittings.lazy()
+        .group_by("term")
+        .agg(
+            students=pl.col("student").n_unique(),
+            courses=pl.col("course").n_unique(),
+            marks=(pl.col("status") != "enrolled").sum(),
+            enrolled=(pl.col("status") == "enrolled").sum(),
+            fail_rate=failed(bare.scale).mean(),
+        )
+        .collect()
     )
     bare = replace(bare, term_labels={term: bare.label(term) for term in terms["term"]})
     terms = terms.with_columns(finished=pl.col("term").is_in(finished)).sort("term")
@@ -134,7 +140,12 @@ def _teaching(sittings: pl.DataFrame, transcript: Transcript) -> pl.DataFrame:
     """Who teaches what for which college: the course's department, or else that of most of the class."""
     places = sittings.lazy().filter(TAKING, pl.col("teacher").is_not_null())
     places = places.join(transcript.students.lazy().select("student", "college"), on="student")
-    classes = places.group_by(CLASS).agg(pl.col("college").drop_nulls().mode().min())
+    counts = (
+        places.group_by(*CLASS, "college")
+        .len()
+        .sort(pl.col("college").is_null(), -pl.col("len").cast(pl.Int64), "college")
+    )
+    classes = counts.unique(CLASS, keep="first")
     classes = classes.join(transcript.courses.lazy().select("course", "department"), on="course", how="left")
     return classes.select("teacher", "course", college=pl.coalesce("department", "college")).unique().collect()
 
@@ -156,6 +167,11 @@ def _load(folder: str) -> Records:
     return Records(
         transcript, empty("term", finished=pl.Boolean), empty(*CLASS, students=pl.UInt32, fail_rate=pl.Float64)
     )
+
+
+@lru_cache(maxsize=3)
+def _of_term(folder: str, term: str) -> pl.DataFrame:
+    return store.scan_table(folder, "sittings").filter(term=term).collect()
 
 
 @lru_cache(maxsize=2)

@@ -107,4 +107,4 @@ def undo(upload: Upload) -> None:
     releases = Release.objects.filter(run__figures__has_key="week", run__created__gte=upload.decided)
     if upload.kind != Upload.Kind.CALENDAR and releases.exists():
         people = store.scan_table(upload.folder, "people").select(pl.col("student").unique()).collect()
-        releases.filter(student__in=people["student"].to_list()).delete()
+        releases.filter(student__among=people["student"].to_list()).delete()

@@ -29,8 +29,6 @@ FIRST_WAIT, LONGEST_WAIT, MOST_ATTEMPTS = timedelta(seconds=30), timedelta(hours
 LONGEST_SENDING = timedelta(seconds=ACCEPTANCE_SECONDS, minutes=5)
 # A link to reset a password lasts an hour, and must not wait behind a term's notices.
 URGENT = "reset "
-# SQLite takes at most 32,766 values in a statement.
-CHUNK = 2000
 
 log = logging.getLogger(__name__)
 
@@ -94,9 +92,8 @@ def send_due() -> bool:
 
 
 def send_again(numbers: Sequence[int]) -> int:
-    unsent = Letter.objects.filter(state__in=[State.WAITING, State.FAILED, State.UNSURE])
-    chunks = (unsent.filter(pk__in=numbers[start : start + CHUNK]) for start in range(0, len(numbers), CHUNK))
-    return sum(chunk.update(state=State.WAITING, attempts=0, due=timezone.now()) for chunk in chunks)
+    unsent = Letter.objects.filter(pk__among=numbers, state__in=[State.WAITING, State.FAILED, State.UNSURE])
+    return unsent.update(state=State.WAITING, attempts=0, due=timezone.now())
 
 
 def _mail(letter: Letter, server: MailServer) -> None:

@@ -31,6 +31,7 @@ ASSETS = {
 
 
 @cache
+@cache
 def asset_url(name: str) -> str:
     return reverse("asset", args=[hashlib.sha256(ASSETS[name]()).hexdigest()[:12], name])
 

@@ -8,7 +8,8 @@ from typing import Any
 from urllib.parse import quote
 
 import polars as pl
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 from django.http import QueryDict
 from django.urls import reverse
 from django.utils import timezone
@@ -47,6 +48,18 @@ def student_address() -> str:
 
 
 @dataclass(frozen=True)
+class Column:
+    """Of the visible rows. `sort` is what a click on the heading asks for. A cell is its text, tone and link."""
+
+    name: str
+    heading: str
+    numeric: bool
+    order: str | None
+    sort: str
+    cells: list[tuple[str, str, str | None]]
+
+
+@dataclass(frozen=True)
 class ListView:
     """Each of its parameters starts with its table's name, so that the lists of one page do not mix."""
 
@@ -72,7 +85,7 @@ class ListView:
     @property
     def other_params(self) -> list[tuple[str, str]]:
         """What the search form must carry along."""
-        own = (f"{self.name}.{key}" for key in ("q", "page", *(f"by.{name}" for name in self.listing.filters)))
+        own = (f"{self.name}.{key}" for key in ("q", "page", "sort", *(f"by.{name}" for name in self.listing.filters)))
         return [(key, self.query.get(key, "")) for key in sorted(set(self.query) - set(own))]
 
     @property
@@ -115,38 +128,40 @@ class ListView:
 
     @cached_property
     def visible(self) -> pl.DataFrame:
+        if not self.param("sort"):
+            return self.matching.slice(self.first, self.listing.page_rows)
         return self.matching[self.order.slice(self.first, self.listing.page_rows)]
 
     @cached_property
-    def columns(self) -> list[dict[str, Any]]:
-        listing, rows, columns = self.listing, self.visible, []
-        on_page = replace(listing, table=replace(listing.table, frame=rows))
-        for name in listing.shown:
-            numeric = rows[listing.sort_by.get(name, name)].dtype.is_numeric()
-            numeric &= listing.table.styles.get(name) != "word"
-            order = {name: "ascending", f"-{name}": "descending"}.get(self.param("sort"))
-            address, source = listing.opens.get(name, ("", "")) if isinstance(listing, Rows) else ("", "")
-            tone = listing.tones.get(name, pl.lit(""))
-            columns.append(
-                {
-                    "name": name,
-                    "heading": listing.table.heading(name, self.words),
-                    "numeric": numeric,
-                    "order": order,
-                    "sort": self.link(sort=f"-{name}" if (order == "ascending" if order else numeric) else name),
-                    "texts": on_page.texts(name, self.words).to_list(),
-                    "tones": rows.with_columns(tone.fill_null("").alias("\n"))["\n"].to_list(),
-                    "links": [_filled(address, value) for value in rows[source]] if source else None,
-                }
-            )
-        return columns
+    def columns(self) -> list[Column]:
+        return [self._column(name) for name in self.listing.shown]
+
+    def _column(self, name: str) -> Column:
+        listing, rows = self.listing, self.visible
+        numeric = rows[listing.sort_by.get(name, name)].dtype.is_numeric() and listing.table.styles.get(name) != "word"
+        order = {name: "ascending", f"-{name}": "descending"}.get(self.param("sort"))
+        address, source = listing.opens.get(name, ("", "")) if isinstance(listing, Rows) else ("", "")
+        texts = replace(listing, table=replace(listing.table, frame=rows)).texts(name, self.words)
+        tone = listing.tones.get(name)
+        tones = [""] * rows.height if tone is None else rows.with_columns(tone.fill_null("").alias("\n"))["\n"]
+        links = [_filled(address, value) for value in rows[source]] if source else [None] * rows.height
+        falling = order == "ascending" if order else numeric
+        sort = f"-{name}" if falling else name
+        return Column(
+            name,
+            listing.table.heading(name, self.words),
+            numeric,
+            order,
+            sort,
+            list(zip(texts, tones, links, strict=True)),
+        )
 
     @property
     def menus(self) -> list[dict[str, Any]]:
         table, menus = self.listing.table, []
         for name in (name for name in self.listing.filters if name in table.frame.columns):
             key = pl.col(self.listing.sort_by.get(name, name)).min().alias("\n")
-            values = table.frame.drop_nulls(name).group_by(name).agg(key).sort("\n", name).select(name)
+            values = table.frame.lazy().drop_nulls(name).group_by(name).agg(key).sort("\n", name).select(name).collect()
             chosen = self.param(f"by.{name}")
             if values.height > MOST_CHOICES:
                 values = values.filter(pl.col(name).cast(pl.String) == chosen)
@@ -180,10 +195,15 @@ class ListView:
 def frame_of(rows: QuerySet[Any], **columns: tuple[str, Any] | Any) -> pl.DataFrame:
     """Fields of a query as columns, each given as its type or as a field and its type. Times become local text."""
     specs = {name: spec if isinstance(spec, tuple) else (name, spec) for name, spec in columns.items()}
-    schema = {name: pl.Datetime("us", "UTC") if kind is pl.Datetime else kind for name, (_, kind) in specs.items()}
-    frame = pl.DataFrame(list(rows.values_list(*(field for field, _ in specs.values()))), schema, orient="row")
-    local = pl.col(pl.Datetime("us", "UTC")).dt.convert_time_zone(timezone.get_current_timezone_name())
-    return frame.with_columns(local.dt.to_string("%Y-%m-%d %H:%M"), pl.col(pl.String).replace("", None))
+    # Read as text, since Django takes far longer over a date than Polars.
+    dated = {name: kind for name, (_, kind) in specs.items() if kind in (pl.Date, pl.Datetime)}
+    fields = (Cast(field, TextField()) if name in dated else field for name, (field, _) in specs.items())
+    schema = {name: pl.String if name in dated else kind for name, (_, kind) in specs.items()}
+    frame = pl.DataFrame(list(rows.values_list(*fields)), schema, orient="row")
+    moment = pl.col([name for name, kind in dated.items() if kind is pl.Datetime]).str.head(19)
+    moment = moment.str.to_datetime("%F %T", time_zone="UTC").dt.convert_time_zone(timezone.get_current_timezone_name())
+    day = pl.col([name for name, kind in dated.items() if kind is pl.Date]).str.to_date("%F")
+    return frame.with_columns(pl.col(pl.String).replace("", None)).with_columns(moment.dt.to_string("%F %R"), day)
 
 
 def _filled(address: str, value: object) -> str | None:

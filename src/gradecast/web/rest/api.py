@@ -16,7 +16,7 @@ from gradecast.api.options import read_term
 from gradecast.intake.changes import CHANGES
 from gradecast.messages import InputError, Message
 from gradecast.web.electives.plans import Planner
-from gradecast.web.forecasts.kept import current_run, visible_runs, worded, worded_for
+from gradecast.web.forecasts.kept import current_run, forecasts_of, visible_runs, worded_for
 from gradecast.web.forecasts.models import Run
 from gradecast.web.forecasts.tasks import start
 from gradecast.web.imports.models import Import
@@ -106,8 +106,8 @@ def read_forecasts(request: HttpRequest, window: Query[shapes.Window], run: int 
     if found is None:
         raise Http404
     one = visit.scope.numbers.filter(visit.scope.numbers == window.student) if window.student else None
-    forecast = worded_for(visit, found) if one is None else worded(found, visit.words, one)
-    return slice_of(visit, forecast.table("forecasts").frame, window, shapes.ForecastRow)
+    table = worded_for(visit, found).table("forecasts") if one is None else forecasts_of(found, visit.words, one)[1]
+    return slice_of(visit, table.frame, window, shapes.ForecastRow)
 
 
 @api.get("/standing", auth=READ, response={200: shapes.Slice[shapes.StandingRow], **REFUSALS}, url_name="standing")

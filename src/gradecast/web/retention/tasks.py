@@ -19,14 +19,13 @@ from gradecast.web.jobs.queue import DONE, FAILED, RUNNING, Commit, OvertakenErr
 from gradecast.web.retention.models import Erasure
 from gradecast.web.retention.places import record_folders, student_models, student_tables
 
-CHUNK = 2000
 # A student with no cohort is taken to have come no later than their first term.
 YEAR = r"(?:19|20)\d\d"
 
 
 def cohorts_up_to(records: Records, year: int) -> list[str]:
     """Those who entered in `year` or before, except anyone with a mark or a course in the last year of the records."""
-    students, terms = records.transcript.students, records.sittings(pl.lit(True)).group_by("student")
+    students, terms = records.transcript.students, records.sittings().group_by("student")
     spans = terms.agg(first=pl.col("term").min(), last=pl.col("term").max())
     entered = pl.coalesce(pl.col("cohort").str.extract(YEAR, 0), pl.col("first").str.head(4)).cast(pl.Int32)
     lately = pl.col("last") > year_before(records.last_finished) if records.last_finished else pl.lit(True)
@@ -95,13 +94,11 @@ def _without(data: Any, students: Collection[str]) -> Any:
 
 
 def _erase_rows(students: Sequence[str]) -> None:
-    for start in range(0, len(students), CHUNK):
-        some = students[start : start + CHUNK]
-        for model in student_models():
-            model._default_manager.filter(student__in=some).delete()
-        accounts = student_accounts(some).values()
-        AccessAttempt.objects.filter(username__in=[account.username for account in accounts]).delete()
-        Account.objects.filter(pk__in=[account.pk for account in accounts]).delete()
+    for model in student_models():
+        model._default_manager.filter(student__among=students).delete()
+    accounts = student_accounts(students).values()
+    AccessAttempt.objects.filter(username__among=[account.username for account in accounts]).delete()
+    Account.objects.filter(pk__among=[account.pk for account in accounts]).delete()
     gone = {*students, *map(username_of, students)}
     for entry in Access.objects.only("students").iterator():
         named = entry.students.split("\n")

@@ -12,7 +12,7 @@ from gradecast.reports.listing import Listing
 from gradecast.reports.report import Style, Table
 from gradecast.reports.week_report import week_basis
 from gradecast.web.cases.lists import IS_OPEN, case_frame, latest_contacts, severity_tone, with_details
-from gradecast.web.forecasts.kept import current_run, kept_of, latest_runs, staleness, worded
+from gradecast.web.forecasts.kept import current_run, kept_of, latest_runs, staleness, worded_for
 from gradecast.web.forecasts.models import Run
 from gradecast.web.forecasts.stages import Stages
 from gradecast.web.forecasts.views import act_on_students
@@ -37,8 +37,8 @@ def counsellor_home(visit: Visit) -> HttpResponse:
     forecast = pl.DataFrame(schema={"student": pl.String, "talk": pl.Boolean, "rank": pl.UInt32})
     changes, since, stale, cautions = None, None, None, []
     if run:
-        theirs = worded(run, visit.words, present)
-        forecast = theirs.table("students").frame
+        theirs = worded_for(visit, run)
+        forecast = theirs.table("students").frame.filter(pl.col("student").is_in(present.implode()))
         forecast = forecast.select(pl.col("^(student|talk|rank|watch|reasons|expected_failed_credits)$"))
         forecast = forecast.with_columns(
             pl.col("watch", "reasons").str.replace_all(visit.words.semicolon, "\n", literal=True)

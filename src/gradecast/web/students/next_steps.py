@@ -25,7 +25,10 @@ def next_steps(visit: Visit) -> list[tuple[str, str]]:
     due = {
         "marks": ("marks" not in kinds, upload),
         "register": ("register" not in kinds, f"{upload}?kind=register"),
-        "lift": (clear & set(issued.values_list("student", flat=True)), reverse("case_list", args=["liftable"])),
+        "lift": (
+            clear.is_in(list(issued.values_list("student", flat=True))).any(),
+            reverse("case_list", args=["liftable"]),
+        ),
         "roster": (records.terms.filter(~pl.col("finished")).is_empty(), f"{upload}?kind=roster"),
         "forecast": (not run, reverse("new_run")),
         "regulation": (not confirmed, reverse("settings")),

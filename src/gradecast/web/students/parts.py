@@ -13,7 +13,7 @@ from gradecast.web.cases import steps
 from gradecast.web.cases.forms import ContactForm
 from gradecast.web.cases.lists import IS_OPEN, IS_PENDING
 from gradecast.web.cases.models import Contact
-from gradecast.web.forecasts.kept import worded
+from gradecast.web.forecasts.kept import forecasts_of
 from gradecast.web.forecasts.models import Run
 from gradecast.web.pages.lists import Rows
 from gradecast.web.pages.visit import Visit
@@ -29,8 +29,7 @@ def cases_card(visit: Visit, cases: pl.DataFrame) -> tuple[str, ...]:
 
 def forecast_rows(visit: Visit, run: Run, student: str) -> Rows:
     """One student's forecasts in a run, with their reasons."""
-    one = worded(run, visit.words, pl.Series([student]))
-    listing = forecast_listing(one.forecast, one.table("forecasts"), visit.words)
+    listing = forecast_listing(*forecasts_of(run, visit.words, pl.Series([student])), visit.words)
     return Rows.of(replace(listing, columns=FORECAST_COLUMNS, filters=()))
 
 
