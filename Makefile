@@ -2,17 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The tests run side by side on small tables, where more threads only cost time.
 ONE_THREAD := POLARS_MAX_THREADS=1 OPENBLAS_NUM_THREADS=1
+# pip does not compile an editable install, and where Python may not do so either, every command starts a second late.
+COMPILE := $(BIN)/python -m compileall -q src
 
-.PHONY: demo test test-postgres bench wheels
+.PHONY: demo test lint test-sqlite test-postgres bench wheels
 
 demo: .venv/.installed
 	$(BIN)/gradecast demo --serve
 
-test: .venv/.installed-dev
+test: lint test-sqlite
+
+lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-sqlite: .venv/.installed-dev
 	$(ONE_THREAD) $(BIN)/pytest -q -n 2
 
 # The site's tests again, on a PostgreSQL of their own, without those that need a browser, the walk of
@@ -34,8 +40,10 @@ $(BIN)/python:
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install -q -c constraints.txt -e .
+	$(COMPILE)
 	touch $@
 
 .venv/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install -q -c constraints.txt -e ".[$*]"
+	$(COMPILE)
 	touch $@

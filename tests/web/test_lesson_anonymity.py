@@ -156,7 +156,7 @@ def test_a_failed_write_leaves_neither_the_student_nor_the_answer(school, monkey
     def full(_):
         raise OSError
 
-    monkeypatch.setattr(boxes.os, "fsync", full)
+    monkeypatch.setattr("os.fsync", full)
     with pytest.raises(OSError):  # noqa: PT011
         school.answer(lesson, 2)
     (box,) = boxes.folder().iterdir()

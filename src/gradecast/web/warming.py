@@ -1,5 +1,6 @@
 """Reading a new snapshot or run into the server's memory before anyone asks, so that no page waits for it."""
 
+import gc
 import logging
 import time
 from importlib import import_module
@@ -20,6 +21,8 @@ SECONDS = 2
 
 def keep_warm() -> None:
     import_module(settings.ROOT_URLCONF)
+    # Otherwise the collector stops every page now and then, to go through all that was ever imported.
+    gc.freeze()
     while True:
         try:
             records = records_of(snapshot := Snapshot.latest())
