@@ -65,10 +65,13 @@ def site_jobs(site: Site, office: Visitor, files: DemoFiles) -> dict[str, Cost]:
 
 
 def gather_crowd(site: Site, office: Visitor, files: DemoFiles) -> list[Person]:
-    """Each person's role, session and pages. No two below the office see the same students."""
+    """Each person's role, session and pages."""
     roster, register = (pl.read_csv(path, infer_schema=False) for path in (files.roster, files.register))
-    taking = register.join(roster, on="学号").unique("辅导员", keep="first", maintain_order=True)
-    rows, crowd = taking.sample(sum(CROWD.values()), seed=0).iter_rows(named=True), []
+    taking = roster.sample(1000, seed=0).join(register, on="学号", maintain_order="left")
+    rows, crowd = (
+        taking.filter(pl.col("学院").is_first_distinct(), pl.col("任课教师").is_first_distinct()).iter_rows(named=True),
+        [],
+    )
     run = office.links("/", r"/forecasts/\d+/students/")[0].removesuffix("students/")
     for number, role in enumerate(role for role, count in CROWD.items() for _ in range(count)):
         row = next(rows)

@@ -1,4 +1,4 @@
-"""Reading a new snapshot or run into the server's memory before anyone asks, so that no page waits for it."""
+"""Reading the templates, and each new snapshot or run, into the server's memory before anyone asks, so that no page waits for it."""
 
 import gc
 import logging
@@ -14,6 +14,7 @@ from gradecast.web.imports.models import Snapshot
 from gradecast.web.imports.records import records_of
 from gradecast.web.in_term.kept import class_weeks_in
 from gradecast.web.in_term.models import Term
+from gradecast.web.pages.templating import environment
 from gradecast.web.pages.wording import SiteWords
 
 SECONDS = 2
@@ -21,6 +22,8 @@ SECONDS = 2
 
 def keep_warm() -> None:
     import_module(settings.ROOT_URLCONF)
+    for name in environment().list_templates(["html"]):
+        environment().get_template(name)
     # Otherwise the collector stops every page now and then, to go through all that was ever imported.
     gc.freeze()
     while True:

@@ -11,7 +11,7 @@ from gradecast.intake.account_lists import split_list
 from gradecast.messages import InputError, Message
 from gradecast.web.accounts.codes import no_password
 from gradecast.web.accounts.models import ADVISERS, COUNSELLOR, OFFICE, STUDENT, TEACHER, Account
-from gradecast.web.accounts.names import PERSON, named_in, tight
+from gradecast.web.accounts.names import PERSON, everyone_in, tight
 from gradecast.web.accounts.scope import USERNAME, counselled_by, doubtful_courses
 from gradecast.web.imports.records import Records
 
@@ -82,7 +82,7 @@ def unmatched(records: Records, changed: Iterable[Account] = ()) -> dict[str, st
     counsellors, teachers = [one for one in staff if one.role == COUNSELLOR], [one for one in staff if one.teaches]
     found = {}
 
-    named, shared = set(named_in(records.classes["teacher"])["name"]), set(records.shared_teachers["name"])
+    named, shared = everyone_in(records.classes["teacher"]), set(records.shared_teachers["name"])
     counts = Counter(tight(one.name) for one in teachers)
     for one in (one for one in teachers if not one.assigned and one.username not in named):
         if (name := tight(one.name)) not in named:
@@ -91,7 +91,7 @@ def unmatched(records: Records, changed: Iterable[Account] = ()) -> dict[str, st
             found[one.username] = "unclear"
 
     students = records.transcript.students.select("college", "class", "counsellor").unique()
-    named = set(named_in(students["counsellor"])["name"])
+    named = everyone_in(students["counsellor"])
     for one in (one for one in counsellors if not one.assigned and one.username not in named):
         if counselled_by(one, students, counsellors).is_empty():
             found[one.username] = "unclear" if tight(one.name) in named else "absent"

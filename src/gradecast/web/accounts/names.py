@@ -1,6 +1,8 @@
 """How the files name staff, and which teachers' names they show to be shared."""
 
+import re
 from collections import defaultdict
+from functools import lru_cache
 
 import polars as pl
 
@@ -18,26 +20,31 @@ def tight(name: str) -> str:
     return "".join(username_of(name).split())
 
 
-def named_in(cells: pl.Series) -> pl.DataFrame:
-    """Each different `cell`, with each `name` or number in it, spelt as by `tight`."""
-    texts = _tight_cells(cells)
-    parts = texts.with_columns(pl.col("name").str.extract_all(PERSON)).explode("name")
-    return pl.concat([texts, parts]).drop_nulls().unique()
+@lru_cache(maxsize=50_000)
+def names_in(cell: str) -> frozenset[str]:
+    """The whole cell and each name or number in it, spelt as by `tight`."""
+    return frozenset([tight(cell), *re.findall(PERSON, tight(cell))])
+
+
+def everyone_in(cells: pl.Series) -> set[str]:
+    return {name for cell in _different(cells) for name in names_in(cell)}
 
 
 def names(cells: pl.Series, person: str) -> pl.Expr:
     """Whether a row's cell in this column names the person."""
-    return pl.col(cells.name).is_in(named_in(cells).filter(name=tight(person))["cell"].implode())
+    wanted = tight(person)
+    return pl.col(cells.name).is_in([cell for cell in _different(cells) if wanted in names_in(cell)])
 
 
 def with_two_numbers(cells: pl.Series) -> set[str]:
     """The names that stand beside one staff number here, and beside another there."""
-    entries = _tight_cells(cells).select(pl.col("name").str.extract_all(ENTRY)).explode("name")
-    parts = pl.col("name").str.extract_all(PERSON)
-    is_number = pl.element().str.contains(STAFF_NUMBER)
-    entries = entries.select(name=parts.list.filter(~is_number), number=parts.list.filter(is_number))
-    pairs = entries.filter(pl.col("number").list.len() == 1).explode("number").explode("name").drop_nulls().unique()
-    return set(pairs.filter(pl.col("name").is_duplicated())["name"])
+    numbers_of = defaultdict[str, set[str]](set)
+    for entry in (entry for cell in _different(cells) for entry in re.findall(ENTRY, tight(cell))):
+        parts = set(re.findall(PERSON, entry))
+        numbers = {part for part in parts if re.search(STAFF_NUMBER, part)}
+        for name in parts - numbers if len(numbers) == 1 else ():
+            numbers_of[name] |= numbers
+    return {name for name, numbers in numbers_of.items() if len(numbers) > 1}
 
 
 def shared_teachers(teaching: pl.DataFrame) -> pl.DataFrame:
@@ -46,7 +53,8 @@ def shared_teachers(teaching: pl.DataFrame) -> pl.DataFrame:
     That is so if a name has two staff numbers, or if its classes fall into groups with no course or college in common.
     With two numbers the college settles nothing, and is null.
     """
-    rows = teaching.join(named_in(teaching["teacher"]), left_on="teacher", right_on="cell")
+    named = [(cell, name) for cell in _different(teaching["teacher"]) for name in names_in(cell)]
+    rows = teaching.join(pl.DataFrame(named, {"teacher": pl.String, "name": pl.String}, orient="row"), on="teacher")
     rows = rows.select("name", "course", "college").unique().sort(pl.all())
     groups = defaultdict[str, list[set[str]]](list)
     for name, colleges in rows.drop_nulls().group_by("name", "course").agg("college").drop("course").iter_rows():
@@ -57,6 +65,5 @@ def shared_teachers(teaching: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(numbered | split).with_columns(pl.when(~numbered).then("college"))
 
 
-def _tight_cells(cells: pl.Series) -> pl.DataFrame:
-    texts = cells.drop_nulls().unique().to_frame("cell")
-    return texts.with_columns(name=pl.col("cell").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", ""))
+def _different(cells: pl.Series) -> list[str]:
+    return cells.unique().drop_nulls().to_list()
