@@ -8,7 +8,7 @@ from pathlib import Path
 
 import django
 
-from benchmarks.elective_speed import SIZES, write
+from benchmarks.elective_speed import write
 from benchmarks.timing import print_table
 
 REPEATS = 5
@@ -27,7 +27,7 @@ def measure(folder: Path) -> list[list[object]]:
     call_command("migrate", verbosity=0)
     School(pk=1, name="Simulated").save()
     office = Account.objects.create(username="office", role="office")
-    for kind, path in zip(("marks", "register"), write(folder, SIZES["large"]), strict=False):
+    for kind, path in zip(("marks", "register"), write(folder), strict=False):
         import_now(kind, [SimpleUploadedFile(path.name, path.read_bytes())], office)
     start = time.process_time()
     fill(folder, "zh")

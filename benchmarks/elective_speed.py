@@ -1,16 +1,14 @@
-"""Lists for about 20,000 simulated students and 3,000 courses: the ranking beside EASE, and the whole commands."""
+"""Lists for about 20,000 simulated students and 3,000 courses: the ranking beside EASE."""
 
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import gradecast
-from benchmarks.timing import best_of, command, print_table
+from benchmarks.timing import best_of, print_table
 from gradecast.api.options import Context
 from gradecast.api.sources import Loaded
 from gradecast.demo import Size, simulate, write_exports
@@ -21,7 +19,7 @@ from gradecast.electives.offering import choose_term, current_students, usual_of
 from gradecast.nets import one_thread
 from gradecast.records.settings import Settings
 
-SIZES = {"small": Size(8, 60, 5), "large": Size(83, 60, 5)}
+SIZE = Size(83, 60, 5)
 
 
 def ranking(label: str, grades: object, register: Path | None) -> list[object]:
@@ -40,36 +38,16 @@ def ranking(label: str, grades: object, register: Path | None) -> list[object]:
     return [label, f"{len(wanted):,}", f"{taken.shape[1]:,}", f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}x"]
 
 
-def write(folder: Path, size: Size) -> list[Path]:
+def write(folder: Path) -> list[Path]:
     folder.mkdir()
-    university = simulate(size, "zh", 1)
+    university = simulate(SIZE, "zh", 1)
     files, tables = write_exports(university, folder, "zh"), write_electives(university, folder, "zh")
     return [files.grades, files.register, tables.matrix, tables.offered, tables.requirements]
 
 
-def commands(
-    grades: Path, register: Path, matrix: Path, offered: Path, requirements: Path
-) -> dict[str, tuple[float, float]]:
-    known, out = (grades, "--register", register), grades.with_name("out.csv")
-    everything = (*known, "--matrix", matrix, "--offered", offered)
-    return {
-        "recommend -o .csv": command("recommend", *known, "-o", out),
-        "recommend, with all three tables, -o .html": command(
-            "recommend", *everything, "--requirements", requirements, "-o", out.with_suffix(".html")
-        ),
-        "rate-courses -o .csv": command("rate-courses", *everything, "-o", out),
-    }
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        # A child's peak memory starts from its parent's, so the files are made elsewhere and the commands go first.
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            small, large = pool.map(write, [Path(scratch, name) for name in SIZES], SIZES.values())
-        few, many = commands(*small), commands(*large)
-        rows = [[job, f"{few[job][0]:.1f}", f"{many[job][0]:.1f}", f"{many[job][1]:,.0f}"] for job in few]
-        print_table(["Command", "Small, s", "Large, s", "Large, peak MB"], rows)
-        grades, register = large[:2]
+        grades, register, *_ = write(Path(scratch, "school"))
         bare = pl.read_csv(grades, infer_schema=False).drop("课程性质")
         print_table(
             ["Known", "Students", "Courses", "Ranking, CPU s", "EASE, CPU s", "Ratio"],

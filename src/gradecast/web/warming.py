@@ -1,4 +1,4 @@
-"""Reading the templates, and each new snapshot or run, into the server's memory before anyone asks, so that no page waits for it."""
+"""Reading the templates, and each new snapshot or run, into the server's memory, so that no page waits for them."""
 
 import gc
 import logging
