@@ -2,17 +2,23 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+from gradecast.api.samples import write_demo
 from gradecast.cli import app
+from gradecast.demo import Size
+from gradecast.messages import no_progress
 from gradecast.records.regulations import Rulebook
 from gradecast.records.settings import Settings, read_toml
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+# These need a server of their own, or are run by their subject's tests.
+ELSEWHERE = ("operation", "feedback")
 
 
 def examples(language, *pages):
@@ -20,17 +26,36 @@ def examples(language, *pages):
     return [block for text in texts for block in re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)]
 
 
+@pytest.fixture(scope="module")
+def demo_folder(tmp_path_factory):
+    return write_demo(tmp_path_factory.mktemp("manual"), "en", 3, no_progress, Size(2, 30, 4)).grades.parent
+
+
 @pytest.fixture
-def demo_files(school):
-    for path in (school.grades, school.roster, school.register):
-        Path(path.name).write_bytes(path.read_bytes())
+def demo_files(demo_folder):
+    shutil.copytree(demo_folder, Path(), dirs_exist_ok=True)
 
 
 @pytest.mark.usefixtures("demo_files")
-@pytest.mark.parametrize("line", "".join(examples("sh", "forecasts", "standing", "input")).splitlines())
-def test_commands(line):
-    result = CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False)
-    assert result.exit_code == 0, result.stderr
+@pytest.mark.parametrize(
+    "page",
+    [page.stem for page in PAGES if page.parent != ROOT and page.stem not in ELSEWHERE and examples("sh", page.stem)],
+)
+def test_commands(page):
+    for line in "".join(examples("sh", page)).splitlines():
+        result = CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False)
+        assert result.exit_code == 0, (line, result.stderr)
+
+
+@pytest.mark.usefixtures("demo_files")
+def test_electives_from_python(capsys):
+    exec("".join(examples("python", "electives")), {})
+    assert "in_progress" in capsys.readouterr().out
+
+
+def test_the_list_of_commands_is_whole():
+    listed = set(re.findall(r"`([a-z-]+)", (ROOT / "docs/commands.md").read_text("utf-8")))
+    assert {command.name for command in app.registered_commands} <= listed
 
 
 @pytest.mark.usefixtures("demo_files")

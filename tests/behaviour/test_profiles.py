@@ -10,8 +10,6 @@ from gradecast.api.behaviour import profile_learners
 from gradecast.behaviour import indicators, log_indicators
 from gradecast.behaviour.traits import TRAITS
 from gradecast.messages import has_wording
-from gradecast.reports.behaviour_feedback import student_chart
-from gradecast.reports.words import Words
 from tests.cli.test_commands import run
 from tests.files import text_file
 
@@ -95,7 +93,6 @@ def test_a_trait_is_a_place_in_the_students_own_class():
         "Your attitude has room to grow (logins: 1, against a usual 3). "
         "Try a short visit before and after each lesson. You open documents most."
     )
-    assert student_chart(result.details, 0, Words("en"))["data"][0]["text"][0] == "10"
 
 
 def test_nothing_after_the_week_counts_and_neither_does_order_or_batching(monkeypatch):

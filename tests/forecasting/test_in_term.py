@@ -84,14 +84,6 @@ def test_the_report_reads_in_both_languages(week_six):
         assert title in Path("week.html").read_text("utf-8")
 
 
-def test_the_manuals_commands(campus):
-    for path in (*vars(campus[0]).values(), *vars(campus[1]).values()):
-        Path(path.name).write_bytes(path.read_bytes())
-    manual = (Path(__file__).parents[2] / "docs" / "in-term.md").read_text("utf-8")
-    lines = [line for line in manual.splitlines() if line.startswith("gradecast ")]
-    assert [CliRunner().invoke(app, line.split()[1:], catch_exceptions=False).exit_code for line in lines] == [0, 0]
-
-
 def one_course(terms):
     """Pass or fail alone, and new students each term. Every third one hands nothing in, and fails."""
     people = [(f"{term[:4]}{n:03}", term, n % 3 == 0) for term in terms for n in range(150)]

@@ -1,10 +1,10 @@
-"""What a learner is told of their behaviour, and the charts of one student and one class."""
+"""What a learner is told of their behaviour, and the chart of a class."""
 
 import polars as pl
 
 from gradecast.behaviour.traits import TRAITS
 from gradecast.lab.profiles import Profiles
-from gradecast.reports.charts import GREY, INK, Chart, as_text, chart
+from gradecast.reports.charts import GREY, Chart, as_text, chart
 from gradecast.reports.words import Words, figure, percent
 
 SHARES = ("resource_share", "tasks_share", "handed_share", "on_time_share", "work_score", "attended_share")
@@ -44,16 +44,6 @@ def amount(number: pl.Expr) -> pl.Expr:
     """The figure of the row's `indicator`, as text."""
     plain = pl.when(number < 10).then(figure(number, 1)).otherwise(figure(number, 0))
     return pl.when(pl.col("indicator").is_in(SHARES)).then(percent(number)).otherwise(plain)
-
-
-def student_chart(profiles: Profiles, row: int, words: Words) -> Chart:
-    """One student's traits, as bars from the middle of the class."""
-    own = profiles.rows.filter(row=row).row(0, named=True)
-    traits = [trait for trait in TRAITS if own.get(trait) is not None]
-    bars = {"type": "bar", "orientation": "h", "base": 50, "x": [own[trait] - 50 for trait in traits]}
-    bars |= {"y": [words(f"value.trait_{trait}") for trait in traits], "marker": {"color": INK}}
-    bars |= {"text": [f"{own[trait]:.0f}" for trait in traits], "hoverinfo": "skip"}
-    return chart([bars], {"title": words("behaviour.place"), "range": [0, 100]}, {"autorange": "reversed"})
 
 
 def class_chart(rows: pl.DataFrame, indicator: str, words: Words) -> Chart:
