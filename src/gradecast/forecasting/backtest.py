@@ -112,9 +112,16 @@ def score_terms(
 def judge(scored: pl.DataFrame, method: str, transcript: Transcript) -> Backtest:
     """From the `scored_rows` of `method` and of those that it is compared with."""
     measures = scores.measures(transcript.scale)
-    by_term = scored.group_by("term", "method", maintain_order=True).agg(measures)
-    overall = scored.group_by(pl.lit(ALL_TERMS).alias("term"), "method", maintain_order=True).agg(measures)
-    rows = scored.filter(method=method).drop("method", "record")
+
+    def measured(**group: str) -> pl.DataFrame:
+        """One group at a time, since the measures take several times the memory of their rows."""
+        names = {"term": ALL_TERMS, **group}
+        return scored.filter(**group).select(*(pl.lit(text).alias(name) for name, text in names.items()), *measures)
+
+    groups = scored.lazy().select("term", "method").unique(maintain_order=True).collect()
+    by_term = pl.concat(measured(**group) for group in groups.iter_rows(named=True))
+    overall = pl.concat(measured(method=name) for name in groups["method"].unique(maintain_order=True))
+    rows = scored.drop("method", "record").filter(scored["method"] == method)
     return Backtest(
         transcript,
         tuple(by_term["term"].unique(maintain_order=True)),

@@ -161,7 +161,7 @@ def _listed(transcript: Transcript, roster: Roster, scope: Scope) -> pl.Expr:
 def _cautions(
     transcript: Transcript, roster: Roster, everyone: pl.DataFrame, rows: pl.DataFrame, earlier: pl.DataFrame
 ) -> list[Message]:
-    new = rows.join(earlier, on="course", how="anti")["course"].unique().sort()
+    new = rows.filter(~pl.col("course").is_in(earlier["course"].unique().implode()))["course"].unique().sort()
     away = everyone.join(transcript.students.filter(~pl.col("present")), on="student", how="semi")
     notes = []
     if len(new):

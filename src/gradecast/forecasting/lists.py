@@ -36,8 +36,8 @@ def rank_courses(forecasts: pl.DataFrame, earlier: pl.DataFrame, inferred: bool)
 
     Each row counts by its `likelihood`. An `inferred` roster says little of who will really be in a class.
     """
-    results = earlier.select("course", "term", "failed").drop_nulls("failed")
-    offerings = results.group_by("course", "term").agg(size=pl.len(), fails=pl.col("failed").sum())
+    results = earlier.lazy().select("course", "term", "failed").drop_nulls("failed")
+    offerings = results.group_by("course", "term").agg(size=pl.len(), fails=pl.col("failed").sum()).collect()
     # A handful of retakers in a summer is not the course's last class.
     full = pl.col("size") >= 0.25 * pl.col("size").max()
     # Where there is more to go by, the last class is no part of the usual: it may be the first of a harder kind.

@@ -74,8 +74,9 @@ def by_group(rows: pl.DataFrame, students: pl.DataFrame, details: tuple[str, ...
     groups = students.unpivot(list(details), index="student", variable_name="grouping", value_name="group")
     groups = groups.drop_nulls().filter(pl.col("group").n_unique().over("grouping") > 1)
     return (
-        rows.select("student", "risk", "failed")
-        .join(groups, on="student")
+        rows.lazy()
+        .select("student", "risk", "failed")
+        .join(groups.lazy(), on="student")
         .group_by("grouping", "group")
         .agg(
             rows=pl.len(),
@@ -86,4 +87,5 @@ def by_group(rows: pl.DataFrame, students: pl.DataFrame, details: tuple[str, ...
         .filter(pl.col("people") >= FEWEST_CASES)
         .drop("people")
         .sort("grouping", "group")
+        .collect()
     )

@@ -27,7 +27,7 @@ def course_records(
     unmarked = statuses.filter(status="pass").join(statuses.filter(status="graded"), on="course", how="anti")["course"]
     marks = marks.drop("section", "teacher", "note", strict=False)
     results = marks.select(*SITTING, "attempt", "status", "grade")
-    recurring = recurring_courses(by_students(lambda some: _sittings(some, scale), results))
+    recurring = recurring_courses(by_students(lambda some: _sittings(some, scale).drop("status", "grade"), results))
     marks = marks if students is None else marks.filter(pl.col("student").is_in(students.implode()))
     return by_students(lambda some: _records(_sittings(some, scale), unmarked, recurring, scale, settings), marks)
 

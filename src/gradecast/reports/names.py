@@ -10,11 +10,11 @@ def with_student(rows: pl.DataFrame, transcript: Transcript) -> pl.DataFrame:
     students = transcript.students
     given = [name for name in STUDENT_DETAILS if students[name].count()]
     return rows.join(
-        among(students, rows["student"]).select("student", *given), on="student", how="left", maintain_order="left"
+        only_for(students, rows["student"]).select("student", *given), on="student", how="left", maintain_order="left"
     )
 
 
-def among(table: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
+def only_for(table: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
     """The rows that a join on these keys can meet. A join with all of a school's students takes ten times as long."""
     return table.filter(pl.col(keys.name).is_in(keys.implode())) if 10 * len(keys) < table.height else table
 

@@ -5,6 +5,8 @@ Marks are shares of the scale. NaN means "not known", which the network treats a
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from gradecast.forecasting.effects import Effects
 from gradecast.forecasting.inputs.courses import course_inputs
 from gradecast.forecasting.inputs.enrolment import enrolment_inputs
@@ -19,7 +21,8 @@ Inputs = Mapping[str, Floats]
 def gather_inputs(past: Past, effects: Effects, subjects: Subjects) -> dict[str, Floats]:
     inputs = student_inputs(past, effects) | course_inputs(past, effects) | subjects.inputs()
     inputs |= enrolment_inputs(past, effects, inputs["ability"])
-    return {name: values.astype("float32") for name, values in inputs.items()}
+    # In one block: many small ones that last would keep the memory between them from going back to the system.
+    return dict(zip(inputs, np.array(list(inputs.values()), np.float32), strict=True))
 
 
 def with_starting_forecast(inputs: Inputs) -> dict[str, Floats]:

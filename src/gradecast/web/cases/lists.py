@@ -7,7 +7,7 @@ import polars as pl
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from gradecast.reports.names import among
+from gradecast.reports.names import only_for
 from gradecast.web.cases.grounds import cleared_students, provisional_students
 from gradecast.web.cases.models import OPEN, PENDING, Case, Contact
 from gradecast.web.pages.lists import frame_of
@@ -90,5 +90,5 @@ def contact_frame(visit: Visit, since: date | None = None) -> pl.DataFrame:
 
 
 def with_details(visit: Visit, rows: pl.DataFrame) -> pl.DataFrame:
-    details = among(visit.records.transcript.students, rows["student"]).select("student", *DETAILS)
+    details = only_for(visit.records.transcript.students, rows["student"]).select("student", *DETAILS)
     return rows.join(details, on="student", how="left", maintain_order="left")

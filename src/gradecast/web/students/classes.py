@@ -9,7 +9,7 @@ from gradecast.forecasting.forecast import SIGNALS, Forecast
 from gradecast.records.transcript import SITTING, failed
 from gradecast.reports.forecast_page import forecast_listing
 from gradecast.reports.listing import Listing
-from gradecast.reports.names import among, course_title, title_of
+from gradecast.reports.names import course_title, only_for, title_of
 from gradecast.reports.reason_texts import reason_texts
 from gradecast.reports.report import Style, Table
 from gradecast.web.accounts.models import ADVISERS, TEACHER
@@ -42,7 +42,9 @@ def classes_page(visit: Visit) -> HttpResponse:
             mine, visit.records.sittings(pl.col("course").is_in(list(mine["course"])), term=run.term)
         )
         ahead = (
-            sittings.filter(TAKING).join(among(kept_of(run).forecast.rows, mine["course"]), on=SITTING).group_by(CLASS)
+            sittings.filter(TAKING)
+            .join(only_for(kept_of(run).forecast.rows, mine["course"]), on=SITTING)
+            .group_by(CLASS)
         )
         ahead_of = ahead.agg(
             expected_fails=pl.col("fail_probability").sum(), high_risk_students=(pl.col("risk") == "high").sum()
@@ -117,7 +119,7 @@ def class_rows(visit: Visit, sittings: pl.DataFrame) -> Rows:
     if run is None or frame.filter(term=run.term).is_empty() or kept_of(run).forecast.method == SIGNALS:
         return rows
     forecast = kept_of(run).forecast
-    ahead = among(forecast.rows, frame["student"]).join(frame, on=SITTING, how="semi").drop("credits")
+    ahead = only_for(forecast.rows, frame["student"]).join(frame, on=SITTING, how="semi").drop("credits")
     ahead = ahead.join(_brief_reasons(visit, forecast, ahead), on=KEY, how="left")
     frame = frame.join(ahead, on=SITTING, how="left")
     frame = frame.sort(
@@ -132,7 +134,7 @@ def class_rows(visit: Visit, sittings: pl.DataFrame) -> Rows:
 
 
 def _brief_reasons(visit: Visit, forecast: Forecast, rows: pl.DataFrame) -> pl.DataFrame:
-    reasons = among(forecast.reasons, rows["course"].unique()).join(rows, on=KEY, how="semi", maintain_order="left")
+    reasons = only_for(forecast.reasons, rows["course"].unique()).join(rows, on=KEY, how="semi", maintain_order="left")
     if forecast.in_term:
         # Attendance that the school keeps across courses is not the teacher's to see.
         general = forecast.in_term.progress.filter("beyond_course")["student"].implode()

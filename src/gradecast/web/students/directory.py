@@ -5,7 +5,7 @@ from django.http import HttpResponse
 
 from gradecast.intake.vocabulary import load_words, plain
 from gradecast.reports.listing import Listing
-from gradecast.reports.names import among
+from gradecast.reports.names import only_for
 from gradecast.reports.report import Style, Table
 from gradecast.reports.standing_report import level_tone
 from gradecast.web.accounts.models import ADVISERS
@@ -24,10 +24,10 @@ def overview(visit: Visit, *more: str) -> pl.DataFrame:
     students, standing, run = visit.scope.students, visit.records.standing, current_run(visit)
     frame = students.filter(pl.col("present").fill_null(True)).select(*DETAILS, *more)
     if standing:
-        frame = frame.join(among(standing.students, frame["student"]), on="student", how="left")
+        frame = frame.join(only_for(standing.students, frame["student"]), on="student", how="left")
     if run:
         frame = frame.join(
-            among(kept_of(run).forecast.students, frame["student"]).drop("credits"), on="student", how="left"
+            only_for(kept_of(run).forecast.students, frame["student"]).drop("credits"), on="student", how="left"
         )
     absent = {"level": pl.String, "severity": pl.Int8, "talk": pl.Boolean, "credits_failed": pl.Float64}
     frame = frame.with_columns(pl.lit(None, kind).alias(n) for n, kind in absent.items() if n not in frame.columns)
