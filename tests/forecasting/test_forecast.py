@@ -2,6 +2,8 @@ import polars as pl
 import pytest
 
 import gradecast
+from gradecast.forecasting.lists import rank_students
+from gradecast.forecasting.narrowing import narrowed
 from tests.files import refusal, text_file
 
 ONE_TERM = "student,course,term,grade,credits\n" + "".join(
@@ -147,3 +149,24 @@ def test_marks_that_are_all_the_same_give_no_nan(marks):
     ).table
     assert rows.drop_nulls("predicted")["predicted"].is_between(79, 81).all()
     assert rows["fail_probability"].max() < 0.05
+
+
+def test_one_fail_expected_in_all_is_a_reason_to_talk_though_no_course_is_at_high_risk():
+    chances = {"four": [0.25] * 4, "three": [0.3] * 3, "one": [0.4]}
+    rows = [(who, chance, "high" if chance >= 0.4 else "medium", 1.0) for who in chances for chance in chances[who]]
+    ranked = rank_students(pl.DataFrame(rows, ["student", "fail_probability", "risk", "credits"], orient="row"))
+    assert ranked.select("student", "talk").rows() == [("four", True), ("three", False), ("one", True)]
+
+
+def test_a_course_that_was_dropped_gets_no_forecast():
+    roster = text_file("student,course,term,status\nweak,A,2023-2,withdrawn\nweak,B,2023-2,\nfair,A,2023-2,", "r.csv")
+    rows = gradecast.forecast(text_file(ONE_TERM), roster=roster).table
+    assert sorted(rows.select("student", "course").rows()) == [("fair", "A"), ("weak", "B")]
+
+
+def test_narrowed_to_some_students_not_even_the_backtest_names_another(school_forecast):
+    whole = school_forecast.details
+    own = whole.backtest.rows["student"].unique().sort().head(2)
+    part = narrowed(whole, own)
+    assert set(part.backtest.rows["student"]) == {*own, "–"}
+    assert part.backtest.rows.height == whole.backtest.rows.height

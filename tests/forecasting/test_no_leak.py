@@ -77,3 +77,14 @@ def test_a_backtest_scores_the_very_forecast_that_would_have_been_made(marks, ho
     both = scored.join(honest.table, on=["student", "course"], suffix="_made")
     assert both.height == scored.height
     assert all(both[name].equals(both[f"{name}_made"]) for name in ("predicted", "low", "fail_probability"))
+
+
+def test_the_mark_of_a_deferred_exam_is_never_an_input(marks):
+    late = (pl.col("term") == "2024-1") & (pl.col("attempt") == "first") & (pl.col("grade") > 90)
+
+    def deferred(mark):
+        return marks.with_columns(
+            grade=pl.when(late).then(pl.lit(f"{mark}(deferred)")).otherwise(pl.col("grade").cast(pl.String))
+        )
+
+    assert_same(*(gradecast.forecast(deferred(mark), term=TERM) for mark in (61, 99)))

@@ -203,3 +203,12 @@ def test_a_deferred_exam_sat_with_the_resits_is_not_capped():
 
 def test_a_failing_mark_beside_a_deferral_keeps_standing_provisional():
     assert standing([(1, "A", "2023-1", "24(缓考)", 2, "", "")], "[marks]\nresits = false")["1"]["provisional"]
+
+
+def test_a_pass_filed_under_a_term_that_has_only_begun_clears_its_debt():
+    rows = [row for student in range(40) for row in owing(student, 12)]
+    found = standing([*rows, (0, "Frequired2023-1", "2023-2", 70, 12, "resit", "required")])
+    assert [(found[student]["credits_failed"], found[student]["level"]) for student in "01"] == [
+        (0, None),
+        (12, "yellow"),
+    ]
