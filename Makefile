@@ -19,13 +19,13 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 test-sqlite: .venv/.installed-dev
-	$(ONE_THREAD) $(BIN)/pytest -q -n 2
+	$(ONE_THREAD) $(BIN)/pytest -q -n 3 --dist worksteal
 
 # The site's tests again, on a PostgreSQL of their own, without those that need a browser, the walk of
-# every address, and one that makes its own SQLite site.
+# every address, one that makes its own SQLite site, and those of the term so far that are mostly arithmetic.
 test-postgres: .venv/.installed-dev
-	$(ONE_THREAD) $(BIN)/python -m tests.postgres $(BIN)/python -m pytest -q -n 2 -p tests.postgres tests/web \
-		-k "not every_address and not with_no_server_running"
+	$(ONE_THREAD) $(BIN)/python -m tests.postgres $(BIN)/python -m pytest -q -p tests.postgres tests/web \
+		-k "not every_address and not with_no_server_running and (not test_in_term or undone or pile_of_runs or surprise)"
 
 # DATA is the folder of public data that docs/figures.md describes. ONLY names some of the benchmarks.
 bench: .venv/.installed-bench .venv/.installed-bench-nets

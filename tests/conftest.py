@@ -1,7 +1,15 @@
+import gc
+
 import pytest
 
 import gradecast
 from gradecast.demo import Size, simulate, write_exports
+
+
+def pytest_collection_finish():
+    """The collector need not go through every imported module again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

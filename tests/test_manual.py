@@ -17,8 +17,8 @@ from gradecast.records.settings import Settings, read_toml
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-# These need a server of their own, or are run by their subject's tests.
-ELSEWHERE = ("operation", "feedback")
+# These need a server of their own, are run by their subject's tests, or repeat another page's.
+ELSEWHERE = ("operation", "feedback", "researcher.zh")
 
 
 def examples(language, *pages):
@@ -51,6 +51,10 @@ def test_commands(page):
 def test_electives_from_python(capsys):
     exec("".join(examples("python", "electives")), {})
     assert "in_progress" in capsys.readouterr().out
+
+
+def test_the_chinese_page_has_the_english_ones_commands():
+    assert examples("sh", "researcher.zh")[0].replace(" --lang zh", "") == examples("sh", "researcher")[0]
 
 
 def test_the_list_of_commands_is_whole():
