@@ -22,10 +22,10 @@ test-sqlite: .venv/.installed-dev
 	$(ONE_THREAD) $(BIN)/pytest -q -n 3 --dist worksteal
 
 # The site's tests again, on a PostgreSQL of their own, without those that need a browser, the walk of
-# every address, one that makes its own SQLite site, and those of the term so far that are mostly arithmetic.
+# every address, one that makes its own SQLite site, and most of those that spend their time on arithmetic.
 test-postgres: .venv/.installed-dev
 	$(ONE_THREAD) $(BIN)/python -m tests.postgres $(BIN)/python -m pytest -q -p tests.postgres tests/web \
-		-k "not every_address and not with_no_server_running and (not test_in_term or undone or pile_of_runs or surprise)"
+		-k "not every_address and not with_no_server_running and (not (test_in_term or test_lesson_rounds or test_lab) or undone or pile_of_runs or once or earlier_term)"
 
 # DATA is the folder of public data that docs/figures.md describes. ONLY names some of the benchmarks.
 bench: .venv/.installed-bench .venv/.installed-bench-nets

@@ -21,7 +21,8 @@ from tests.web.people import Cast, Person
 
 @pytest.fixture(autouse=True)
 def _own_site(transactional_db, settings, tmp_path, monkeypatch):
-    """An empty database and data folder, and no mail server."""
+    """An empty database and data folder, no mail server, and no waiting for the disk."""
+    monkeypatch.setattr(os, "fsync", lambda _: None)
     settings.DATA_FOLDER = tmp_path / "data"
     monkeypatch.delenv("GRADECAST_SMTP", raising=False)
     yield
